@@ -1,0 +1,1 @@
+"""The library behind the dashboard, the command and the API. It never imports Dash."""

@@ -1,0 +1,20 @@
+"""How a discriminative mode is fitted. It imports nothing heavy, so that `--help` stays quick."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Reducer = Literal["pca", "pls", "pca_pls"]
+Adjustment = Literal["none", "covariate", "deflation", "both"]
+DeflationFit = Literal["within", "controls", "pooled"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every choice that one fit needs."""
+
+    reducer: Reducer
+    pca_components: int
+    pls_components: int
+    adjustment: Adjustment
+    deflation_fit: DeflationFit
+    deflation_components: int | None

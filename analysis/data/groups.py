@@ -1,0 +1,61 @@
+"""Which columns can be an outcome, and which of their groups is the case."""
+
+import re
+
+import pandas as pd
+
+from analysis.data.columns import MOST_LEVELS, as_categories, cell_text
+from analysis.data.names import find_name, folded
+from analysis.errors import InputError, listing
+
+REST = "rest"
+_CONTROL_NAMES = re.compile(
+    r"controls?|ctrl|ctl|con|cn|hc|healthy|normal|nor|asymp(tomatic)?|sham|wt|placebo"
+    r"|0|no|n|false|negative|none|never.*|benign|reference"
+)
+
+
+def groups_of(column: pd.Series) -> list[str]:
+    """The groups that a column defines; none if it is a continuous variable or free text."""
+    if column.nunique() > MOST_LEVELS:
+        return []
+    levels = as_categories(column).cat.remove_unused_categories().cat.categories
+    return [str(level) for level in levels]
+
+
+def likely_control(groups: list[str]) -> str:
+    return next((group for group in groups if _CONTROL_NAMES.fullmatch(folded(group))), groups[0])
+
+
+def choose_groups(column: pd.Series, case: str | None, control: str | None) -> tuple[str, str]:
+    """Settle the case and the control group. Either may be `REST`: everyone else."""
+    groups = groups_of(column)
+    if column.nunique() > MOST_LEVELS:
+        raise InputError(
+            f"{column.name} has {column.nunique()} different values, so it defines no groups. "
+            "Choose a column of categories as the outcome."
+        )
+    if len(groups) < 2:
+        found = f"only the group {groups[0]}" if groups else "no values"
+        raise InputError(f"{column.name} has {found}. Choose an outcome with two or more groups.")
+    if case is None and control is None:
+        if len(groups) > 2:
+            raise InputError(
+                f"{column.name} has the groups {listing(groups, MOST_LEVELS)}. Name one as the "
+                "case; it is compared with the rest, or with the one that you name as control."
+            )
+        control = likely_control(groups)
+    named = [_group(name, groups, str(column.name)) for name in (case, control)]
+    if named[0] == named[1]:
+        raise InputError(f"The case and the control are both {named[0]}. Choose two groups.")
+    others = [group for group in groups if group not in named]
+    case, control = (others[0] if name == REST and len(others) == 1 else name for name in named)
+    return case, control
+
+
+def _group(name: str | None, groups: list[str], column: str) -> str:
+    if name is None or (name == REST and REST not in groups):
+        return REST
+    if name not in groups and re.fullmatch(r"-?\d+\.0*", name):
+        name = cell_text(float(name))
+    return find_name(name, groups, f"group in {column}")

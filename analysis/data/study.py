@@ -1,0 +1,156 @@
+"""A cohort: its shapes and its subject table, joined by id."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.arrays import Floats, Ints
+from analysis.data.body_size import with_body_size
+from analysis.data.columns import ColumnType, cell_text, column_type, typed_table
+from analysis.data.names import find_name, natural_order
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, ROLE_LABELS, ROLES, Role, role_from_name
+from analysis.data.shapes import ShapeSet, body_of
+from analysis.errors import InputError, counted, listing
+
+COMMON_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    subject: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Shapes in correspondence, and a table with one row for each subject who has any.
+
+    The table's rows are in the natural order of the ids, so that no result depends on the order
+    of the input. A column's dtype is its type: float, categorical or text.
+    """
+
+    table: pd.DataFrame
+    shapes: tuple[ShapeSet, ...]
+    excluded: tuple[Exclusion, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.shapes:
+            raise InputError("A study needs at least one shape.")
+        subjects = sorted({i for shapes in self.shapes for i in shapes.ids}, key=natural_order)
+        table = self.table.reindex(pd.Index(subjects, dtype="str", name="subject"))
+        object.__setattr__(self, "table", table)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        vertices: Floats | Mapping[Any, Floats],
+        faces: Ints | Mapping[str, Ints],
+        table: pd.DataFrame | None = None,
+        *,
+        ids: Sequence[str] | None = None,
+        roles: Mapping[str, Role] | None = None,
+        types: Mapping[str, ColumnType] | None = None,
+    ) -> "Study":
+        """Build a study from shapes that are known to correspond, in mm.
+
+        Parameters
+        ----------
+        vertices
+            An array of (subjects, vertices, 3), or a mapping to such arrays from a structure's
+            name or from (structure, phase).
+        faces
+            An array of (triangles, 3), or a mapping to such arrays from a structure's name.
+        table
+            Its ids are its `subject` column, or else its index.
+        ids
+            Whose shapes these are. By default they are the table's subjects, in its order.
+        roles, types
+            Overrule the role inferred for a structure, and the type inferred for a column.
+        """
+        stacks = vertices if isinstance(vertices, Mapping) else {"shape": vertices}
+        if table is None:
+            count = len(next(iter(stacks.values())))
+            table = pd.DataFrame(index=list(range(1, count + 1) if ids is None else ids))
+        if "subject" in table.columns:
+            table = table.set_index("subject")
+        cells = table.astype(object).map(cell_text).rename(index=cell_text, columns=str)
+        if cells.index.has_duplicates:
+            twice = listing(cells.index[cells.index.duplicated()].unique())
+            raise InputError(f"The table has several rows for {twice}. Keep one row a subject.")
+        subjects = tuple(cells.index if ids is None else map(cell_text, ids))
+        if unknown := sorted(set(subjects) - set(cells.index), key=natural_order):
+            raise InputError(f"The table has no row for {listing(unknown)}. Check the ids.")
+        shapes = []
+        for key, stack in stacks.items():
+            structure, phase = (key, "") if isinstance(key, str) else key
+            role = (roles or {}).get(structure) or role_from_name(structure)
+            if role not in ROLES:
+                raise InputError(f"Give {structure} one of the roles {listing(ROLES)}.")
+            triangles = faces[structure] if isinstance(faces, Mapping) else faces
+            arrays = np.array(stack, np.float32), np.array(triangles, np.int32)
+            body = body_of(structure, role)
+            shapes.append(ShapeSet(structure, phase, subjects, *arrays, role, body))
+        declared: dict[str, ColumnType] = {
+            str(name): "category" for name in table if column_type(table[name]) == "category"
+        }
+        typed, notes = typed_table(cells, {**declared, **(types or {})})
+        typed, size_notes = with_body_size(typed)
+        return cls(typed, tuple(shapes), notes=(*notes, *size_notes))
+
+    @cached_property
+    def subjects(self) -> tuple[str, ...]:
+        return tuple(self.table.index)
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(shapes.structure for shapes in self.shapes))
+
+    @property
+    def phases(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(shapes.phase for shapes in self.shapes if shapes.phase))
+
+    @cached_property
+    def version(self) -> str:
+        """A hash of everything that a result can depend on."""
+        shapes = [(s.structure, s.phase, s.role, s.body, s.digest) for s in self.shapes]
+        content = f"{shapes}{self.table.dtypes.to_dict()}{self.table.to_csv()}"
+        return hashlib.sha256(content.encode()).hexdigest()
+
+    def label_of(self, structure: str) -> str:
+        """A structure's name for people: its role in the heart, where that identifies it."""
+        roles = {shapes.structure: shapes.role for shapes in self.shapes}
+        role = roles[structure]
+        if role in ("heart", "other") or list(roles.values()).count(role) > 1:
+            return structure[0].upper() + structure[1:].replace("_", " ")
+        return ROLE_LABELS[role]
+
+    def select(self, structures: Sequence[str], phases: Sequence[str]) -> tuple[ShapeSet, ...]:
+        """The shape sets to analyse: by default ED and ES, of what 90 % of subjects have."""
+        phases = [find_name(phase, self.phases, "phase") for phase in phases]
+        cardiac = [phase for phase in self.phases if phase in (END_DIASTOLE, END_SYSTOLE)]
+        at_phases = {"", *(phases or cardiac or self.phases[:1])}
+        candidates = [shapes for shapes in self.shapes if shapes.phase in at_phases]
+        wanted = {find_name(name, self.structures, "structure") for name in structures}
+        if not wanted:
+            enough = min(COMMON_SHARE * len(self.subjects), max(len(s.ids) for s in candidates))
+            common = [shapes for shapes in candidates if len(shapes.ids) >= enough]
+            wanted = {shapes.structure for shapes in common}
+            if not phases:
+                return tuple(common)
+        if absent := wanted - {shapes.structure for shapes in candidates}:
+            raise InputError(
+                f"The study has no {listing(sorted(absent))} at {listing(sorted(at_phases - {''}))}. "
+                "Choose other structures or phases."
+            )
+        return tuple(shapes for shapes in candidates if shapes.structure in wanted)
+
+    def __repr__(self) -> str:
+        at_phases = f" at {listing(self.phases)}" if self.phases else ""
+        subjects = counted(len(self.subjects), "subject")
+        return f"<Study of {subjects}: {listing(self.structures)}{at_phases}>"

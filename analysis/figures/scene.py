@@ -1,0 +1,135 @@
+"""The 3-D picture: as the few arrays that the viewer morphs, or as one still figure."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.figures.response import headline_curves, response_curves
+from analysis.figures.theme import (
+    CONFIG,
+    ROLE_COLOURS,
+    SERIES,
+    SIGNED_SCALE,
+    SIZE_SCALE,
+    Figure,
+    as_text,
+    colour_scale,
+    layout,
+    packed,
+)
+from analysis.figures.wording import caption, group_names
+from analysis.workflows.deformation import Deformation
+from analysis.workflows.mode_result import ModePicture
+
+_MESH = {
+    "type": "mesh3d",
+    "lighting": {
+        "ambient": 0.52,
+        "diffuse": 0.62,
+        "specular": 0.16,
+        "roughness": 0.55,
+        "fresnel": 0.1,
+        # The defaults take a fine mesh's small triangles for degenerate ones, and leave them dark.
+        "vertexnormalsepsilon": 0,
+        "facenormalsepsilon": 0,
+    },
+    "lightposition": {"x": -20_000, "y": 40_000, "z": 10_000},
+}
+# The axes stay fixed, or growth would be invisible, and reach well past any deformed shape.
+_ROOM = 4
+
+
+def scene_data(picture: ModePicture) -> dict[str, Any]:
+    """Everything that the viewer in assets/viewer needs."""
+    stage = picture.stage
+    structures = list(dict.fromkeys(surface.structure for surface in picture.surfaces))
+    return {
+        "stage": {
+            "isHeart": stage.is_heart,
+            "radius": stage.radius,
+            "axes": stage.axes.tolist(),
+            "pivot": stage.pivot.tolist(),
+        },
+        "groups": group_names(picture),
+        "mean": packed(picture.mean),
+        "surfaces": [
+            {
+                "structure": surface.structure,
+                "phase": surface.phase,
+                "label": surface.label,
+                "role": surface.role,
+                "colour": ROLE_COLOURS.get(surface.role)
+                or SERIES[(structures.index(surface.structure) + 2) % len(SERIES)],
+                "start": surface.start,
+                "stop": surface.stop,
+                "faces": packed(surface.faces, "<u4"),
+            }
+            for surface in picture.surfaces
+        ],
+        "deformations": {
+            key: _deformation_data(picture, deformation)
+            | vars(caption(picture, key))
+            | {
+                "relative": response_curves(picture, key, relative=True),
+                "absolute": response_curves(picture, key, relative=False),
+            }
+            for key, deformation in picture.deformations.items()
+        },
+        "style": {
+            "mesh": _MESH,
+            "layout": _layout(picture),
+            "config": CONFIG,
+            "scales": {"signed": colour_scale(SIGNED_SCALE), "size": colour_scale(SIZE_SCALE)},
+        },
+    }
+
+
+def subject_data(picture: ModePicture, subject: str, towards: Deformation) -> dict[str, Any]:
+    """One subject's own shape, which the slider doesn't move."""
+    words = {"title": f"Subject {subject}", "question": "The subject's own shape, against the mean."}
+    return _deformation_data(picture, towards) | words | {"fixed": True}
+
+
+def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
+    """The first phase at one position along a deformation, coloured by signed displacement."""
+    displacement = position * picture.deformations[key].step
+    points, signed = picture.mean + displacement, picture.signed_mm(displacement)
+    traces = []
+    for surface in picture.surfaces:
+        if surface.phase == picture.surfaces[0].phase:
+            span = slice(surface.start, surface.stop)
+            geometry = zip("xyzijk", [*points[span].T, *surface.faces.T], strict=True)
+            colours = {"intensity": signed[span], "coloraxis": "coloraxis"}
+            traces.append(_MESH | dict(geometry) | colours | {"name": as_text(surface.label)})
+    words = caption(picture, key)
+    scale = {"colorscale": colour_scale(SIGNED_SCALE), "cmid": 0}
+    settings = {
+        "title": {"text": f"{words.title}, {position:+g} {words.unit}", "y": 0.97},
+        "coloraxis": scale | {"colorbar": {"title": {"text": "mm outwards"}, "len": 0.6}},
+    }
+    return {"data": traces, "layout": _layout(picture) | settings}
+
+
+def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[str, Any]:
+    return {
+        "reach": deformation.reach,
+        "step": packed(deformation.step),
+        "signed": packed(picture.signed_mm(deformation.step)),
+        "curves": [
+            {"label": m.label, "unit": m.unit, "colour": colour, "values": np.asarray(m.values).tolist()}
+            for m, colour in headline_curves(deformation)
+        ],
+    }
+
+
+def _layout(picture: ModePicture) -> dict[str, Any]:
+    reach = _ROOM * picture.stage.radius
+    hidden = {"visible": False, "range": [-reach, reach], "showspikes": False}
+    scene = {
+        **dict.fromkeys(("xaxis", "yaxis", "zaxis"), hidden),
+        # In the camera's units, the stage's radius is then 1/2.
+        "aspectmode": "manual",
+        "aspectratio": dict.fromkeys("xyz", _ROOM),
+        "camera": {"eye": {"x": 0, "y": -1.35, "z": 0.55}},
+    }
+    return layout(scene=scene, margin=dict.fromkeys("lrtb", 0), showlegend=False)

@@ -1,0 +1,1 @@
+"""From files to a study: reading, naming, joining and checking."""

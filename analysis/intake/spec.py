@@ -1,0 +1,53 @@
+"""The corrections that a user can make to an import. It imports nothing heavy."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Unit = Literal["mm", "cm", "m", "um"]
+MILLIMETRES: dict[Unit, float] = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001}
+
+
+@dataclass(frozen=True)
+class ImportSpec:
+    """Whatever is left unset is worked out from the files.
+
+    Parameters
+    ----------
+    pattern
+        How the end of each path reads, such as "{subject}/{structure}_{phase}". * is any text.
+    names
+        A file's path -> its subject, structure and phase.
+    rename
+        A structure's inferred name -> the name to give it.
+    roles
+        A structure's name -> its role in the heart, or "other".
+    labels
+        A part's number within a mesh -> its name.
+    split_parts
+        Whether the labelled parts of a mesh become separate structures.
+    unit
+        The unit of the meshes' coordinates.
+    keep
+        Subjects to keep although they look mirrored, distorted or wrongly scaled.
+    table
+        Which of the tables among the files holds the subjects.
+    sheet
+        Which sheet of a workbook holds the subjects.
+    id_column
+        The column that names the subjects.
+    types
+        A column's name -> number, category or text.
+    """
+
+    pattern: str | None = None
+    names: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    rename: dict[str, str] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)
+    labels: dict[int, str] = field(default_factory=dict)
+    split_parts: bool | None = None
+    unit: Unit | None = None
+    keep: tuple[str, ...] = ()
+    table: str | None = None
+    sheet: str | None = None
+    id_column: str | None = None
+    types: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Alignment and measurement of surfaces."""

@@ -1,0 +1,1 @@
+"""Reduction, adjustment, classification and inference."""

@@ -1,0 +1,1 @@
+"""Results written out as HTML, tables and meshes."""

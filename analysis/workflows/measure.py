@@ -1,0 +1,136 @@
+"""How large is each subject's anatomy? Volumes and areas, and a heart's clinical measurements."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.arrays import Floats
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, Role
+from analysis.data.shapes import ShapeSet
+from analysis.data.study import Study
+from analysis.methods.geometry.surface import volumes_and_areas
+from analysis.workflows.memo import memo_of
+from analysis.workflows.template import Template, template_of
+
+MYOCARDIUM_G_PER_ML = 1.05
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """What every measurement follows from, with one value for each copy of a surface."""
+
+    volume_ml: Floats
+    area_cm2: Floats
+    length_cm: Floats
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> "Sizes":
+        return Sizes(change(self.volume_ml), change(self.area_cm2), change(self.length_cm))
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`headline` marks the few that sentences and response curves show."""
+
+    label: str
+    unit: str
+    values: Floats
+    headline: bool
+
+
+def sizes_of(vertices: Floats, template: Template) -> Sizes:
+    volumes, areas = volumes_and_areas(vertices, template.closure)
+    apex, base = (vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base))
+    return Sizes(volumes / 1000, areas / 100, np.linalg.norm(base - apex, axis=1) / 10)
+
+
+class _Heart:
+    """A heart's sizes by role and phase. Asking for one that it lacks raises KeyError."""
+
+    def __init__(self, study: Study, sets: Sequence[ShapeSet], sizes: Sequence[Sizes]) -> None:
+        lone_phase = len(study.phases) <= 1 and END_SYSTOLE not in study.phases
+        keys = [(s.role, END_DIASTOLE if lone_phase else s.phase) for s in sets]
+        # Two surfaces that claim one role leave it open which is meant.
+        self._sizes = {k: size for k, size in zip(keys, sizes, strict=True) if keys.count(k) == 1}
+
+    def at(self, role: Role, phase: str = END_DIASTOLE) -> Sizes:
+        return self._sizes[role, phase]
+
+    def volume(self, role: Role, phase: str = END_DIASTOLE) -> Floats:
+        return self.at(role, phase).volume_ml
+
+    def ejection_fraction(self, role: Role) -> Floats:
+        return 100 * (1 - self.volume(role, END_SYSTOLE) / self.volume(role))
+
+    def lv_wall_volume(self) -> Floats:
+        if ("lv_myocardium", END_DIASTOLE) in self._sizes:
+            return self.volume("lv_myocardium")
+        return self.volume("lv_epi") - self.volume("lv_endo")
+
+    def both_walls_volume(self) -> Floats:
+        return self.volume("biventricular_epi") - self.volume("lv_endo") - self.volume("rv")
+
+    def lv_wall_mm(self) -> Floats:
+        mid_wall_area = (self.at("lv_epi").area_cm2 + self.at("lv_endo").area_cm2) / 2
+        return 10 * self.lv_wall_volume() / mid_wall_area
+
+    def lv_sphericity(self) -> Floats:
+        return self.volume("lv_endo") / (np.pi / 6 * self.at("lv_endo").length_cm ** 3)
+
+
+_CLINICAL: dict[str, tuple[str, str, Callable[[_Heart], Floats]]] = {
+    "lv_edv_ml": ("LV EDV", "mL", lambda heart: heart.volume("lv_endo")),
+    "lv_esv_ml": ("LV ESV", "mL", lambda heart: heart.volume("lv_endo", END_SYSTOLE)),
+    "lv_mass_g": ("LV mass", "g", lambda heart: MYOCARDIUM_G_PER_ML * heart.lv_wall_volume()),
+    "ventricular_mass_g": (
+        "Ventricular mass",
+        "g",
+        lambda heart: MYOCARDIUM_G_PER_ML * heart.both_walls_volume(),
+    ),
+    "rv_edv_ml": ("RV EDV", "mL", lambda heart: heart.volume("rv")),
+    "rv_esv_ml": ("RV ESV", "mL", lambda heart: heart.volume("rv", END_SYSTOLE)),
+    "lv_ef_percent": ("LV EF", "%", lambda heart: heart.ejection_fraction("lv_endo")),
+    "rv_ef_percent": ("RV EF", "%", lambda heart: heart.ejection_fraction("rv")),
+    "lv_wall_mm": ("LV wall thickness", "mm", _Heart.lv_wall_mm),
+    "lv_sphericity": ("LV sphericity", "", _Heart.lv_sphericity),
+}
+
+
+def measurements(
+    study: Study, sets: Sequence[ShapeSet], sizes: Sequence[Sizes]
+) -> dict[str, Measurement]:
+    """Every measurement that these surfaces allow, clinical ones first."""
+    heart = _Heart(study, sets, sizes)
+    found = {}
+    for name, (label, unit, formula) in _CLINICAL.items():
+        try:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                found[name] = Measurement(label, unit, formula(heart), unit in ("mL", "g"))
+        except KeyError:
+            continue
+    has_clinical = bool(found)
+    for shapes, size in zip(sets, sizes, strict=True):
+        label = " ".join(filter(None, [study.label_of(shapes.structure), shapes.phase]))
+        headline = shapes.role == "other" or not has_clinical
+        volume = Measurement(f"{label} volume", "mL", size.volume_ml, headline)
+        area = Measurement(f"{label} area", "cm²", size.area_cm2, headline)
+        found |= {f"{shapes.name}_volume_ml": volume, f"{shapes.name}_area_cm2": area}
+    return found
+
+
+def measure(study: Study) -> pd.DataFrame:
+    """One row a subject and one column a measurement; NaN where a subject lacks the surface."""
+
+    def all_sizes() -> list[Sizes]:
+        return [_sizes_by_subject(study, shapes) for shapes in study.shapes]
+
+    key = f"sizes {[shapes.digest for shapes in study.shapes]}"
+    found = measurements(study, study.shapes, memo_of(study).get(key, list[Sizes], all_sizes))
+    return pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
+
+
+def _sizes_by_subject(study: Study, shapes: ShapeSet) -> Sizes:
+    rows = pd.Index(shapes.ids).get_indexer(study.table.index)
+    sizes = sizes_of(shapes.vertices, template_of(shapes))
+    return sizes.mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))

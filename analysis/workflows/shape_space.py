@@ -1,0 +1,108 @@
+"""Aligning and reducing a study once, so that every later fit runs in few dimensions, exactly.
+
+It uses no outcome, so it may stand outside the folds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.data.arrays import Floats
+from analysis.data.shapes import ShapeSet
+from analysis.data.study import Study
+from analysis.errors import InputError, listing
+from analysis.methods.geometry.procrustes import generalised_procrustes
+from analysis.methods.statistics.pca import principal_components
+from analysis.workflows.measure import Sizes, sizes_of
+from analysis.workflows.memo import memo_of
+from analysis.workflows.stage import Stage, set_stage
+from analysis.workflows.template import Template, template_of
+
+EXACT_UP_TO = 3000
+TRUNCATED_AXES = 400
+
+
+@dataclass(frozen=True)
+class ShapeSpace:
+    """The subjects who have all the chosen shape sets, with the sets' vertices end to end.
+
+    Attributes
+    ----------
+    mean : (n_vertices, 3)
+    axes : (n_axes, 3 * n_vertices)
+        Orthonormal. Only drawing uses them, so they are float32.
+    coordinates : (n_subjects, n_axes)
+    templates, sizes
+        One for each shape set.
+    """
+
+    ids: tuple[str, ...]
+    mean: Floats
+    axes: Floats
+    coordinates: Floats
+    variance_kept: float
+    stage: Stage
+    templates: list[Template]
+    sizes: list[Sizes]
+
+    def displacements(self, directions: Floats) -> Floats:
+        """Turn directions (k, n_axes) into vertex displacements (k, n_vertices, 3), in mm."""
+        return (directions.astype(np.float32) @ self.axes).reshape(len(directions), -1, 3)
+
+    @property
+    def spans(self) -> list[slice]:
+        return _spans(self.templates)
+
+
+def shape_space(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> ShapeSpace:
+    key = f"space {[(s.name, s.digest, s.role, s.body) for s in sets]} {remove_size}"
+    return memo_of(study).get(key, ShapeSpace, lambda: _build(study, sets, remove_size))
+
+
+def _spans(templates: list[Template]) -> list[slice]:
+    ends = np.cumsum([0, *(len(template.vertices) for template in templates)]).tolist()
+    return list(map(slice, ends[:-1], ends[1:]))
+
+
+def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> ShapeSpace:
+    complete = set.intersection(*(set(shapes.ids) for shapes in sets))
+    ids = tuple(subject for subject in study.subjects if subject in complete)
+    if len(ids) < 2:
+        raise InputError(
+            f"{'Only one' if ids else 'No'} subject has {listing(s.name for s in sets)}. "
+            "Comparing groups takes a cohort: choose fewer structures, or import more subjects."
+        )
+    templates = [template_of(shapes) for shapes in sets]
+    stage, places = set_stage(study, sets)
+    spans = _spans(templates)
+    aligned = np.empty((len(ids), spans[-1].stop, 3))
+    for block in dict.fromkeys((shapes.body, shapes.phase) for shapes in sets):
+        members = [i for i, shapes in enumerate(sets) if (shapes.body, shapes.phase) == block]
+        together = generalised_procrustes(
+            np.concatenate([sets[i].of(ids) for i in members], axis=1),
+            remove_size=remove_size,
+            place=np.concatenate([places[i] for i in members]),
+        )
+        for i, span in zip(members, _spans([templates[i] for i in members]), strict=True):
+            aligned[:, spans[i]] = together[:, span]
+    mean = aligned.mean(axis=0)
+    aligned -= mean
+    centred = aligned.reshape(len(ids), -1)
+    total = np.vdot(centred, centred)
+    if total < 1e-10 * len(ids) * stage.radius**2 * len(mean):
+        raise InputError("All subjects have the same shape. Check that the files aren't copies.")
+    axes = _axes(centred)
+    coordinates = centred @ axes.T
+    kept = float(np.vdot(coordinates, coordinates) / total)
+    sizes = [sizes_of(s.of(ids), template) for s, template in zip(sets, templates, strict=True)]
+    return ShapeSpace(
+        ids, mean, axes.astype(np.float32), coordinates, kept, stage, templates, sizes
+    )
+
+
+def _axes(centred: Floats) -> Floats:
+    if min(centred.shape) <= EXACT_UP_TO:
+        return principal_components(centred)[0]
+    from sklearn.utils.extmath import randomized_svd
+
+    return randomized_svd(centred, TRUNCATED_AXES, n_iter=2, random_state=0)[2]

@@ -1,0 +1,1 @@
+"""What lives on disk: stored studies, uploads, the cache and jobs."""

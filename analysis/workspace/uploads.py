@@ -1,0 +1,110 @@
+"""Files that a user has dropped on the dashboard, until they become a study or are discarded."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import asdict
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import IO
+
+from pydantic import TypeAdapter
+from werkzeug.security import safe_join
+
+from analysis.data.progress import Progress, unreported
+from analysis.errors import InputError
+from analysis.intake.draft import Draft
+from analysis.intake.reading import Reading, mesh_files, read_meshes
+from analysis.intake.sources import SourceFile, is_litter, list_files
+from analysis.intake.spec import ImportSpec
+from analysis.intake.tables import TABLE_SUFFIXES, candidate_sheets
+from analysis.workspace.cache import DiskCache
+from analysis.workspace.files import write_whole
+from analysis.workspace.jobs import Job
+
+
+class Upload:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.id = folder, folder.name
+        self._received = folder / "files"
+
+    def receive(self, name: str, offset: int, size: int, piece: IO[bytes]) -> None:
+        """Store the piece of a file that starts at `offset`. The file appears once it is whole."""
+        target = safe_join(str(self._received), name)
+        if target is None or not name.strip("./"):
+            raise InputError(f"The name {name} can't be stored. Rename the file.")
+        arriving = self.folder / f"{hashlib.sha256(name.encode()).hexdigest()}.partial"
+        Path(target).parent.mkdir(parents=True, exist_ok=True)
+        with arriving.open("ab") as stream:
+            if stream.tell() < offset:
+                raise InputError(f"A piece of {name} went missing. Drop the file again.")
+            stream.truncate(offset)
+            shutil.copyfileobj(piece, stream)
+        if arriving.stat().st_size == size:
+            arriving.replace(target)
+
+    @property
+    def sources(self) -> list[Path]:
+        """The files and folders that were dropped."""
+        return sorted(path for path in self._received.glob("*") if not is_litter(path.name))
+
+    @property
+    def suggested_name(self) -> str:
+        bundles = [path for path in self.sources if path.is_dir() or path.suffix.lower() == ".zip"]
+        return bundles[0].name.removesuffix(".zip") if len(bundles) == 1 else "My study"
+
+    def files(self) -> list[SourceFile]:
+        return list_files(self.sources, self.folder / "unpacked")
+
+    @property
+    def spec(self) -> ImportSpec:
+        saved = self.folder / "spec.json"
+        return TypeAdapter(ImportSpec).validate_json(saved.read_bytes() if saved.exists() else "{}")
+
+    def correct(self, spec: ImportSpec) -> None:
+        write_whole(self.folder / "spec.json", json.dumps(asdict(spec)).encode())
+
+    def reading_job(self) -> Job:
+        return Job(self.folder / "jobs" / self._content_key(tables=False))
+
+    def start_reading(self) -> None:
+        self.reading_job().start(partial(_read, self.folder, self._content_key(tables=False)))
+
+    def draft(self) -> Draft:
+        """The import under the current corrections. The reading job should be done."""
+        return _draft(self.folder, self._content_key(tables=True), repr(self.spec))
+
+    def discard(self) -> None:
+        for job in self.folder.glob("jobs/*"):
+            Job(job).cancel()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        _draft.cache_clear()
+        _reading.cache_clear()
+
+    def _content_key(self, tables: bool) -> str:
+        # Leaving tables out lets a user add or replace one without the meshes being read again.
+        digest = hashlib.sha256()
+        for path in sorted(self._received.rglob("*.*"), key=str):
+            if tables or path.suffix.lower() not in TABLE_SUFFIXES:
+                digest.update(ascii((str(path), path.stat().st_mtime_ns)).encode())
+        return digest.hexdigest()[:32]
+
+
+def _read(folder: Path, key: str, progress: Progress) -> Reading:
+    def read() -> Reading:
+        progress("Listing and unpacking files", 0, 0)
+        return read_meshes(mesh_files(Upload(folder).files()), progress)
+
+    return DiskCache(folder / "cache").get(key, Reading, read)
+
+
+@lru_cache(maxsize=1)
+def _reading(folder: Path, key: str) -> Reading:
+    return _read(folder, key, unreported)
+
+
+@lru_cache(maxsize=1)
+def _draft(folder: Path, content_key: str, spec_key: str) -> Draft:
+    upload = Upload(folder)
+    reading = _reading(folder, upload._content_key(tables=False))
+    return Draft(reading, candidate_sheets(upload.files(), upload.spec), upload.spec)

@@ -1,0 +1,131 @@
+"""The folder that holds a user's studies, shared by the dashboard, the command and the API."""
+
+import hashlib
+import os
+import re
+import shutil
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from analysis.data.names import folded, tidy
+from analysis.data.study import Study
+from analysis.errors import InputError, listing
+from analysis.workflows.memo import use_memo
+from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
+from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.modes import ModeAnalysis
+from analysis.workspace.cache import DiskCache, DiskMemo
+from analysis.workspace.store import MANIFEST, StudyEntry, read_entry, read_stored_study, write_study
+from analysis.workspace.uploads import Upload
+
+_OPEN_STUDIES = 4
+_LONGEST_NAME = 100
+
+
+class Workspace:
+    """By default, the folder in COHORTSHAPE_WORKSPACE, or else the user's data folder."""
+
+    def __init__(self, folder: str | PathLike[str] | None = None) -> None:
+        default = os.environ.get("COHORTSHAPE_WORKSPACE") or user_data_path("CohortShape", False)
+        self.folder = Path(folder or default).expanduser().absolute()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for private in ("studies", "uploads"):
+            (self.folder / private).mkdir(mode=0o700, exist_ok=True)
+        self._open: OrderedDict[Path, tuple[tuple[int, int], Study]] = OrderedDict()
+        self._opening = threading.Lock()
+
+    def studies(self) -> list[StudyEntry]:
+        """The stored studies, newest first."""
+        entries = [read_entry(file.parent) for file in self.folder.glob(f"studies/*/{MANIFEST}")]
+        return sorted(entries, key=lambda entry: entry.saved, reverse=True)
+
+    def __contains__(self, name: str) -> bool:
+        return (self._folder_of(name) / MANIFEST).exists()
+
+    def check_name(self, name: str, *, replace: bool = False) -> None:
+        """Raise what `save` would about this name."""
+        if not 0 < len(tidy(name)) <= _LONGEST_NAME:
+            raise InputError(f"Give the study a name of 1 to {_LONGEST_NAME} characters.")
+        if name in self and not replace:
+            raise InputError(
+                f"There is already a study called '{name}'. Choose another name, or delete that one."
+            )
+
+    def save(self, study: Study, name: str, *, replace: bool = False) -> None:
+        with self._writing():
+            self.check_name(name, replace=replace)
+            self._open.pop(self._folder_of(name), None)
+            write_study(study, tidy(name), self._folder_of(name))
+            shutil.rmtree(self._folder_of(name) / "cache", ignore_errors=True)
+
+    def open(self, name: str) -> Study:
+        """A stored study. Its alignment is kept on disk, for all later analyses."""
+        folder = self._existing(name)
+        with self._opening:
+            # Another process may have replaced the study.
+            status = (folder / MANIFEST).stat()
+            stamp = (status.st_mtime_ns, status.st_ino)
+            if folder not in self._open or self._open[folder][0] != stamp:
+                study = read_stored_study(folder)
+                use_memo(study, DiskMemo(folder / "cache" / "prepared"))
+                self._open[folder] = stamp, study
+            self._open.move_to_end(folder)
+            if len(self._open) > _OPEN_STUDIES:
+                self._open.popitem(last=False)
+            return self._open[folder][1]
+
+    def delete(self, name: str) -> None:
+        with self._writing():
+            folder = self._existing(name)
+            self._open.pop(folder, None)
+            (folder / MANIFEST).unlink()
+            shutil.rmtree(folder)
+
+    def picture(self, name: str, spec: ModeSpec) -> ModePicture:
+        study = self.open(name)
+        key = f"picture {study.version} {spec}"
+        return self._results(name).get(key, ModePicture, lambda: ModeAnalysis(study, spec).picture())
+
+    def evidence(self, name: str, spec: ModeSpec) -> ModeEvidence:
+        study = self.open(name)
+        key = f"evidence {study.version} {replace(spec, principal_components=0)}"
+        return self._results(name).get(key, ModeEvidence, lambda: ModeAnalysis(study, spec).evidence())
+
+    def run(self, name: str, spec: ModeSpec) -> ModeResult:
+        """The same as `cohortshape.run` on the stored study, through the cache."""
+        return ModeResult(self.picture(name, spec), self.evidence(name, spec))
+
+    def upload(self, upload_id: str) -> Upload:
+        if not re.fullmatch("[0-9a-f]{32}", upload_id):
+            raise InputError("This address names no upload. Drop the files on the first page.")
+        return Upload(self.folder / "uploads" / upload_id)
+
+    def uploads(self) -> list[Upload]:
+        """The uploads that haven't become studies."""
+        return [Upload(files.parent) for files in sorted(self.folder.glob("uploads/*/files"))]
+
+    def _results(self, name: str) -> DiskCache:
+        return DiskCache(self._folder_of(name) / "cache" / "results")
+
+    def _writing(self) -> FileLock:
+        return FileLock(self.folder / "studies" / ".lock")
+
+    def _folder_of(self, name: str) -> Path:
+        # The hash lets any text be a name; the slug lets people find the folder.
+        slug = re.sub("[^a-z0-9]+", "-", folded(name)).strip("-")[:30]
+        return self.folder / "studies" / f"{slug}_{hashlib.sha256(folded(name).encode()).hexdigest()[:10]}"
+
+    def _existing(self, name: str) -> Path:
+        # A study whose manifest can't be read is listed, and so deleted, by its folder's name.
+        folders = {file.parent.name: file.parent for file in self.folder.glob(f"studies/*/{MANIFEST}")}
+        if folder := folders.get(self._folder_of(name).name) or folders.get(name):
+            return folder
+        names = listing((entry.name for entry in self.studies()), 20)
+        there = f"It holds {names}." if names else "Import one first."
+        raise InputError(f"There is no study called '{name}' in the workspace {self.folder}. {there}")

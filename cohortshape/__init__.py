@@ -1,0 +1,36 @@
+"""Statistical shape analysis of organs, with confounders.
+
+Each name is imported when first used, so that the command starts quickly.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cohortshape.api import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "ImportSpec",
+    "InputError",
+    "ModeResult",
+    "ModeSpec",
+    "Study",
+    "Workspace",
+    "figures",
+    "measure",
+    "read_study",
+    "run",
+    "simulate_athletes",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from cohortshape import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,14 @@
+"""The public names, which `cohortshape` hands out."""
+
+from analysis.data.study import Study as Study
+from analysis.demo.athletes import simulate_athletes as simulate_athletes
+from analysis.errors import InputError as InputError
+from analysis.figures.gallery import figures as figures
+from analysis.intake.draft import read_study as read_study
+from analysis.intake.spec import ImportSpec as ImportSpec
+from analysis.report.modes import write_report as write_report
+from analysis.workflows.measure import measure as measure
+from analysis.workflows.mode_result import ModeResult as ModeResult
+from analysis.workflows.mode_spec import ModeSpec as ModeSpec
+from analysis.workflows.modes import run as run
+from analysis.workspace.workspace import Workspace as Workspace

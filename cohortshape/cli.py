@@ -1,0 +1,286 @@
+"""The command line. Each command imports what it needs when it runs."""
+
+import csv
+import sys
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Parameter
+
+from analysis.errors import InputError, counted, listing
+from analysis.intake.spec import ImportSpec, Unit
+from analysis.workflows.mode_spec import NAME_LISTS, ModeSpec
+from cohortshape.console import print_json, print_list, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from analysis.workspace.workspace import Workspace
+
+commands = App(
+    name="cohortshape",
+    help="Statistical shape analysis of organs, with confounders.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Shared:
+    """
+    Parameters
+    ----------
+    workspace
+        The folder of studies. Defaults to COHORTSHAPE_WORKSPACE, or else your data folder.
+    json
+        Print one JSON object instead of a summary.
+    """
+
+    workspace: Path | None = None
+    json: bool = False
+
+    def open(self) -> "Workspace":
+        from analysis.workspace.workspace import Workspace
+
+        return Workspace(self.workspace)
+
+
+DEFAULTS = Shared()
+
+
+@commands.command
+def serve(
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8050,
+    no_browser: bool = False,
+    workspace: Path | None = None,
+) -> None:
+    """Start the dashboard.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. There is no login, so anyone who reaches it sees every study.
+    port
+        0 takes any free port.
+    no_browser
+        Don't open a browser.
+    workspace
+        The folder of studies. Defaults to COHORTSHAPE_WORKSPACE, or else your data folder.
+    """
+    from app import serve_dashboard
+
+    serve_dashboard(workspace, host, port, open_browser=not no_browser)
+
+
+@commands.command
+def demo(cohort: Literal["athletes"], folder: Path, /, *, seed: int = 0, shared: Shared = DEFAULTS) -> None:
+    """Write a simulated cohort as meshes, subjects.csv and truth.json."""
+    from analysis.demo.athletes import simulate_athletes
+    from analysis.report.cohort import write_cohort
+
+    simulated = simulate_athletes(seed)
+    with progress_bar() as progress:
+        write_cohort(simulated, folder, progress)
+    if shared.json:
+        print_json({"folder": str(folder), "subjects": list(simulated.table["subject"])})
+    else:
+        print(f"Wrote the simulated {cohort} cohort, {len(simulated.table)} subjects, to {folder}.")
+
+
+@commands.command(name="import")
+def import_(
+    *sources: Path,
+    name: str,
+    table: Path | None = None,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    type: tuple[str, ...] = (),
+    pattern: str | None = None,
+    labels: Path | None = None,
+    parts: Literal["split", "whole"] | None = None,
+    rename: tuple[str, ...] = (),
+    role: tuple[str, ...] = (),
+    unit: Unit | None = None,
+    keep: tuple[str, ...] = (),
+    replace: bool = False,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Store meshes in correspondence, and their subject table, as a study.
+
+    Parameters
+    ----------
+    sources
+        Folders, ZIP archives or mesh files.
+    name
+        The study's name.
+    table
+        A CSV or Excel table. Defaults to one that lies among the meshes.
+    sheet
+        The workbook's sheet that holds the subjects.
+    id_column
+        The column that names the subjects.
+    type
+        COLUMN=number, category or text.
+    pattern
+        How the end of each path reads, such as {subject}/{structure}_{phase}.
+    labels
+        A JSON file of number -> name, for the labelled parts of a mesh.
+    parts
+        Whether labelled parts become separate structures.
+    rename
+        STRUCTURE=NEW_NAME.
+    role
+        STRUCTURE=lv_endo, lv_epi, lv_myocardium, rv, biventricular_epi, heart or other.
+    unit
+        The unit of the meshes' coordinates.
+    keep
+        Subjects to keep although they look mirrored, distorted or wrongly scaled.
+    replace
+        Replace a study of the same name.
+    """
+    from analysis.intake.draft import read_draft
+    from analysis.intake.labels import read_labels
+
+    workspace = shared.open()
+    workspace.check_name(name, replace=replace)
+    spec = ImportSpec(
+        pattern=pattern,
+        rename=_pairs(rename),
+        roles=_pairs(role),
+        labels=read_labels(labels) if labels else {},
+        split_parts=None if parts is None else parts == "split",
+        unit=unit,
+        keep=_split(keep),
+        sheet=sheet,
+        id_column=id_column,
+        types=_pairs(type),
+    )
+    with progress_bar() as progress:
+        draft = read_draft(sources, table, spec, progress)
+        workspace.save(draft.study, name, replace=replace)
+    summary = draft.to_dict()
+    if shared.json:
+        return print_json({"name": name, **summary})
+    print(f"Imported '{name}': {counted(len(summary['subjects']), 'subject')}, read in {summary['unit']}.")
+    print_list("Structures", (f"{name} ({role})" for name, role in summary["roles"].items()))
+    print_list("Phases", filter(None, [listing(summary["phases"])]))
+    print_list("Columns", (f"{name} ({kind})" for name, kind in summary["columns"].items()))
+    print_list("Left out", (f"{out['subject']}: {out['reason']}" for out in summary["excluded"]))
+    print_list("Notes", summary["notes"])
+
+
+@commands.command
+def studies(*, shared: Shared = DEFAULTS) -> None:
+    """List the stored studies."""
+    workspace = shared.open()
+    entries = workspace.studies()
+    if shared.json:
+        return print_json({"studies": [asdict(entry) for entry in entries]})
+    if not entries:
+        return print(f"There are no studies in {workspace.folder}.")
+    rows = [[e.name, f"{e.subjects:,}", listing(e.structures), listing(e.phases), e.saved[:10]] for e in entries]
+    print_table([["Study", "Subjects", "Structures", "Phases", "Saved"], *rows])
+    print_list("Problems", (entry.problem for entry in entries if entry.problem))
+
+
+@commands.command
+def delete(study: str, /, *, yes: bool = False, shared: Shared = DEFAULTS) -> None:
+    """Delete a study and its cached results. The files it was imported from stay.
+
+    Parameters
+    ----------
+    yes
+        Don't ask first. Only a terminal is asked.
+    """
+    workspace = shared.open()
+    if study in workspace and sys.stdin.isatty() and not yes:
+        print(f"Delete the study '{study}'? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("Nothing was deleted.")
+    workspace.delete(study)
+    if shared.json:
+        return print_json({"deleted": study})
+    print(f"Deleted '{study}'.")
+
+
+@commands.command
+def measure(study: str, /, *, out: Path | None = None, seed: int = 0, shared: Shared = DEFAULTS) -> None:
+    """Measure each subject's volumes, areas and cardiac indices.
+
+    Parameters
+    ----------
+    out
+        A folder to write measurements.csv to.
+    seed
+        Taken like every analysis's; measuring draws no random numbers.
+    """
+    from analysis.report.tables import write_table
+    from analysis.workflows.measure import measure as measure_study
+
+    table = measure_study(shared.open().open(study))
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_table(table, out / "measurements.csv")
+    if shared.json:
+        return print_json({"rows": table.reset_index().to_dict("records")})
+    summary = table.agg(["count", "mean", "std", "min", "max"]).T.iterrows()
+    rows = [[str(name), *(f"{value:.5g}".replace("nan", "") for value in row)] for name, row in summary]
+    print_table([["Measurement", "Subjects", "Mean", "SD", "Least", "Most"], *rows])
+
+
+@commands.command
+def modes(
+    study: str,
+    /,
+    *,
+    spec: Annotated[ModeSpec, Parameter(name="*")],
+    out: Path | None = None,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Find how two groups differ in shape. Separate several names by commas.
+
+    Parameters
+    ----------
+    out
+        A folder to write report.html, spec.json, tables and meshes to.
+    """
+    from analysis.figures import wording
+
+    lists: dict[str, Any] = {name: _split(getattr(spec, name)) for name in NAME_LISTS}
+    result = shared.open().run(study, replace(spec, **lists))
+    if out:
+        from analysis.report.modes import write_report
+
+        write_report(result, out)
+    if shared.json:
+        return print_json(result.to_dict())
+    print(wording.finding(result.picture, result.evidence), end="\n\n")
+    print_table(wording.performance_rows(result.picture, result.evidence))
+    print()
+    along = ["At +1 SD of the mode", *(f"{change:+.1f} %" for change in result.response.values())]
+    differences = wording.difference_rows(result.picture)
+    print_table([[*row, change] for row, change in zip(differences, along, strict=True)])
+    print_list("Notes", wording.remarks(result.picture))
+
+
+def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.strip() for row in csv.reader(lists) for name in row if name.strip())
+
+
+def _pairs(settings: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [setting for setting in settings if "=" not in setting]:
+        raise InputError(f"Write '{malformed[0]}' as NAME=VALUE.")
+    return {name: value for name, _, value in (setting.rpartition("=") for setting in settings)}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # A terminal that lacks a character should show a stand-in, not end the command.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        commands(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError, OSError) as problem:
+        print(f"Error: {problem}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The dashboard: Dash layouts and callbacks, which compute nothing themselves."""
