@@ -25,7 +25,9 @@ class NestUnderOnePackage(BuildHookInterface):
             staged.parent.mkdir(parents=True, exist_ok=True)
             content = file.read_bytes()
             is_code = file.suffix == ".py"
-            staged.write_bytes(FIRST_PARTY_IMPORT.sub(rb"\1cohortshape.", content) if is_code else content)
+            staged.write_bytes(
+                FIRST_PARTY_IMPORT.sub(rb"\1cohortshape.", content) if is_code else content
+            )
             build_data["force_include"][str(staged)] = f"cohortshape/{inside}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

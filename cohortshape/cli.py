@@ -70,13 +70,16 @@ def serve(
     workspace
         The folder of studies. Defaults to COHORTSHAPE_WORKSPACE, or else your data folder.
     """
-    from app import serve_dashboard
+    from app import create_app
+    from components.server import serve_forever
 
-    serve_dashboard(workspace, host, port, open_browser=not no_browser)
+    serve_forever(create_app(workspace, host), host, port, open_browser=not no_browser)
 
 
 @commands.command
-def demo(cohort: Literal["athletes"], folder: Path, /, *, seed: int = 0, shared: Shared = DEFAULTS) -> None:
+def demo(
+    cohort: Literal["athletes"], folder: Path, /, *, seed: int = 0, shared: Shared = DEFAULTS
+) -> None:
     """Write a simulated cohort as meshes, subjects.csv and truth.json."""
     from analysis.demo.athletes import simulate_athletes
     from analysis.report.cohort import write_cohort
@@ -164,7 +167,10 @@ def import_(
     summary = draft.to_dict()
     if shared.json:
         return print_json({"name": name, **summary})
-    print(f"Imported '{name}': {counted(len(summary['subjects']), 'subject')}, read in {summary['unit']}.")
+    print(
+        f"Imported '{name}': {counted(len(summary['subjects']), 'subject')}, "
+        f"read in {summary['unit']}."
+    )
     print_list("Structures", (f"{name} ({role})" for name, role in summary["roles"].items()))
     print_list("Phases", filter(None, [listing(summary["phases"])]))
     print_list("Columns", (f"{name} ({kind})" for name, kind in summary["columns"].items()))
@@ -181,7 +187,10 @@ def studies(*, shared: Shared = DEFAULTS) -> None:
         return print_json({"studies": [asdict(entry) for entry in entries]})
     if not entries:
         return print(f"There are no studies in {workspace.folder}.")
-    rows = [[e.name, f"{e.subjects:,}", listing(e.structures), listing(e.phases), e.saved[:10]] for e in entries]
+    rows = [
+        [e.name, f"{e.subjects:,}", listing(e.structures), listing(e.phases), e.saved[:10]]
+        for e in entries
+    ]
     print_table([["Study", "Subjects", "Structures", "Phases", "Saved"], *rows])
     print_list("Problems", (entry.problem for entry in entries if entry.problem))
 
@@ -207,7 +216,9 @@ def delete(study: str, /, *, yes: bool = False, shared: Shared = DEFAULTS) -> No
 
 
 @commands.command
-def measure(study: str, /, *, out: Path | None = None, seed: int = 0, shared: Shared = DEFAULTS) -> None:
+def measure(
+    study: str, /, *, out: Path | None = None, seed: int = 0, shared: Shared = DEFAULTS
+) -> None:
     """Measure each subject's volumes, areas and cardiac indices.
 
     Parameters
@@ -227,7 +238,9 @@ def measure(study: str, /, *, out: Path | None = None, seed: int = 0, shared: Sh
     if shared.json:
         return print_json({"rows": table.reset_index().to_dict("records")})
     summary = table.agg(["count", "mean", "std", "min", "max"]).T.iterrows()
-    rows = [[str(name), *(f"{value:.5g}".replace("nan", "") for value in row)] for name, row in summary]
+    rows = [
+        [str(name), *(f"{value:.5g}".replace("nan", "") for value in row)] for name, row in summary
+    ]
     print_table([["Measurement", "Subjects", "Mean", "SD", "Least", "Most"], *rows])
 
 

@@ -21,7 +21,9 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    columns = [Column(Text(name), justify="right" if i else "left") for i, name in enumerate(rows[0])]
+    columns = [
+        Column(Text(name), justify="right" if i else "left") for i, name in enumerate(rows[0])
+    ]
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows[1:]:
         table.add_row(*map(Text, row))
@@ -41,4 +43,6 @@ def progress_bar() -> Iterator[Progress]:
 
     with Bar(console=Console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)
-        yield lambda what, done, total: bar.update(task, description=what, completed=done, total=total)
+        yield lambda what, done, total: bar.update(
+            task, description=what, completed=done, total=total
+        )

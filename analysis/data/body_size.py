@@ -27,7 +27,10 @@ def with_body_size(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     table, notes = _one_height_unit(table, height)
     height_unit = words(height)[-1] if words(height)[-1] in _METRES else _likely_unit(table[height])
     weight_unit = words(weight)[-1] if words(weight)[-1] in _KILOGRAMS else "kg"
-    metres, kilograms = table[height] * _METRES[height_unit], table[weight] * _KILOGRAMS[weight_unit]
+    metres, kilograms = (
+        table[height] * _METRES[height_unit],
+        table[weight] * _KILOGRAMS[weight_unit],
+    )
     bmi = kilograms / metres**2
     present = {word for name in table.columns for word in words(name)}
     derived = {"bsa": du_bois_bsa(metres.clip(lower=0), kilograms.clip(lower=0)), "bmi": bmi}
@@ -42,7 +45,9 @@ def with_body_size(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             "Put their units in the headers, as in height_in and weight_lb."
         )
         return table, notes
-    notes.append(f"Derived {listing(derived)} from {height} in {height_unit} and {weight} in {weight_unit}.")
+    notes.append(
+        f"Derived {listing(derived)} from {height} in {height_unit} and {weight} in {weight_unit}."
+    )
     if len(implausible):
         notes.append(f"No BSA or BMI for {listing(implausible)}: check their height and weight.")
     return table.assign(**{k: values.where(plausible) for k, values in derived.items()}), notes

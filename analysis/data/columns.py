@@ -9,19 +9,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.names import find_name, folded, natural_order, tidy, words
+from analysis.data.numbers import decimal_marks, is_number, read_numbers
 from analysis.errors import InputError, listing
 
 ColumnType = Literal["number", "category", "text"]
 COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
 
-_MISSING = {"", "-", "--", "\u2013", "\u2014", ".", "?", "n/a", "n.a.", "nan", "null", "<na>", "nat"}
+_MISSING = {"", "-", "--", "\u2013", "\u2014", ".", "?", "n/a", "n.a.", "nan", "null", "<na>"}
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
-_NUMBER = re.compile(
-    r"([+-]?(?:\d{1,3}(?:[ ']\d{3})+|\d*)[\d.,]*(?<=[\d.])(?:e[+-]?\d+)?) ?(%|[a-zμ°][a-z/23]{0,7})?"
-)
-# Metric only: a pound or an inch that was dropped from its number would be taken as metric.
-_UNITS = {"cm", "m", "mm", "kg", "g", "ml", "l", "%", "y", "yr", "yrs", "years"}
-_UNITS |= {"m2", "kg/m2", "ml/m2", "g/m2", "mmhg", "bpm", "ms", "s", "days", "months"}
 _CODE_COLUMNS = {"site", "centre", "center", "scanner", "vendor", "group", "grp", "class", "arm"}
 _CODE_COLUMNS |= {"ethnicity", "race", "diagnosis", "cohort", "batch", "hospital", "sex", "gender"}
 _SYNONYMS = {"sex": {"male": "m", "man": "m", "female": "f", "woman": "f"}}
@@ -46,10 +41,6 @@ def is_missing(cell: str) -> bool:
     return folded(cell) in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(folded(cell)))
 
 
-def is_number(cell: str) -> bool:
-    return _split_unit(cell) is not None
-
-
 def typed_table(
     cells: pd.DataFrame, types: Mapping[str, ColumnType]
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -59,7 +50,8 @@ def typed_table(
     """
     chosen = {find_name(name, cells.columns, "column"): kind for name, kind in types.items()}
     notes: list[str] = []
-    columns = {name: _typed(cells[name], chosen.get(name), notes) for name in cells.columns}
+    marks = decimal_marks(set(cells.to_numpy().ravel()))
+    columns = {name: _typed(cells[name], chosen.get(name), marks, notes) for name in cells.columns}
     return pd.DataFrame(columns, index=cells.index), notes
 
 
@@ -70,7 +62,9 @@ def as_categories(column: pd.Series) -> pd.Series:
     return _categorical(column.map(cell_text, na_action="ignore"))
 
 
-def _typed(cells: pd.Series, kind: ColumnType | None, notes: list[str]) -> pd.Series:
+def _typed(
+    cells: pd.Series, kind: ColumnType | None, marks: set[str], notes: list[str]
+) -> pd.Series:
     name = str(cells.name)
     counts = Counter({cell: n for cell, n in Counter(cells).items() if not is_missing(cell)})
     numeric = [cell for cell in counts if is_number(cell)]
@@ -79,7 +73,7 @@ def _typed(cells: pd.Series, kind: ColumnType | None, notes: list[str]) -> pd.Se
     mostly_numbers = sum(counts[cell] for cell in numeric) >= 0.8 * filled > 0
     if kind == "number" or (kind is None and mostly_numbers):
         try:
-            numbers = _numbers(name, numeric)
+            numbers = read_numbers(name, numeric, marks)
         except InputError as problem:
             if kind == "number":
                 raise
@@ -92,7 +86,7 @@ def _typed(cells: pd.Series, kind: ColumnType | None, notes: list[str]) -> pd.Se
                 notes.append(f"In {name}, these are not numbers and count as missing: {where}.")
             return cells.map(numbers).astype(float)
         spelled = cells.map(lambda cell: cell_text(numbers.get(cell, cell)))
-        return _typed(spelled, "category", notes)
+        return _typed(spelled, "category", marks, notes)
     many_values = len({folded(cell) for cell in counts}) > MOST_LEVELS
     if kind == "text" or (kind is None and many_values):
         return cells.map({cell: cell for cell in counts}).astype("str")
@@ -127,44 +121,3 @@ def _level_names(name: str, counts: Counter[str], notes: list[str]) -> dict[str,
     if merged:
         notes.append(f"In {name}, spellings were merged: {listing(merged)}.")
     return names
-
-
-def _split_unit(cell: str) -> tuple[str, str] | None:
-    match = _NUMBER.fullmatch(folded(cell).replace("\u2212", "-").replace("\u2019", "'"))
-    if not match or (match[2] and match[2] not in _UNITS) or not re.search(r"\d", match[1]):
-        return None
-    return re.sub("[ ']", "", match[1]), match[2] or ""
-
-
-def _numbers(name: str, cells: list[str]) -> dict[str, float]:
-    split = {cell: parts for cell in cells if (parts := _split_unit(cell))}
-    units = sorted({unit for _, unit in split.values() if unit})
-    if len(units) > 1 and set(units) != {"cm", "m"}:
-        raise InputError(f"The column {name} mixes the units {listing(units)}. Use one unit.")
-    comma = _meaning_of_comma(name, [digits for digits, _ in split.values()])
-    numbers = {}
-    for cell, (digits, unit) in split.items():
-        if "," in digits:
-            digits = (digits.replace(".", "") if comma else digits).replace(",", comma)
-        try:
-            value = float(digits)
-        except ValueError:
-            continue
-        if np.isfinite(value):
-            numbers[cell] = value * (100 if len(units) > 1 and unit == "m" else 1)
-    if len(numbers) < len(split) / 2:
-        raise InputError(f"The column {name} holds values such as '{cells[0]}', not numbers.")
-    return numbers
-
-
-def _meaning_of_comma(name: str, numbers: list[str]) -> str:
-    """What a comma stands for: "." where it is a decimal mark, "" where it groups thousands."""
-    with_comma = [number for number in numbers if "," in number]
-    if not all(re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", n) for n in with_comma):
-        return "."
-    if not with_comma or any(number.count(",") > 1 or "." in number for number in numbers):
-        return ""
-    raise InputError(
-        f"In the column {name}, the comma in '{with_comma[0]}' could mark decimals or thousands. "
-        "Save the table as an Excel workbook, or with decimal points and no thousands marks."
-    )

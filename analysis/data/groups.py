@@ -4,11 +4,12 @@ import re
 
 import pandas as pd
 
-from analysis.data.columns import MOST_LEVELS, as_categories, cell_text
-from analysis.data.names import find_name, folded
+from analysis.data.columns import MOST_LEVELS, as_categories, cell_text, column_type
+from analysis.data.names import find_name, folded, words
 from analysis.errors import InputError, listing
 
 REST = "rest"
+_OUTCOME_WORDS = {"group", "outcome", "diagnosis", "class", "label", "status", "disease", "target"}
 _CONTROL_NAMES = re.compile(
     r"controls?|ctrl|ctl|con|cn|hc|healthy|normal|nor|asymp(tomatic)?|sham|wt|placebo"
     r"|0|no|n|false|negative|none|never.*|benign|reference"
@@ -25,6 +26,21 @@ def groups_of(column: pd.Series) -> list[str]:
 
 def likely_control(groups: list[str]) -> str:
     return next((group for group in groups if _CONTROL_NAMES.fullmatch(folded(group))), groups[0])
+
+
+def likely_outcomes(table: pd.DataFrame) -> dict[str, list[str]]:
+    """Each column that could be an outcome, with its groups; the likeliest first."""
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        named = set(words(name))
+        return (
+            not named & _OUTCOME_WORDS,
+            bool(named & {"sex", "gender"}),
+            column_type(table[name]) != "category",
+        )
+
+    groups = {name: groups_of(table[name]) for name in sorted(table.columns, key=rank)}
+    return {name: own for name, own in groups.items() if 2 <= len(own) <= len(table) / 2}
 
 
 def choose_groups(column: pd.Series, case: str | None, control: str | None) -> tuple[str, str]:

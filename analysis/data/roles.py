@@ -25,7 +25,17 @@ _LAYERS = {
     for spelling in (stem, f"{stem}card", f"{stem}cardium", f"{stem}cardial")
 }
 _OTHER_HEART_WORDS = {"la", "ra", "atrium", "atria", "freewall"}
-_PARTIAL_WORDS = {"valve", "mitral", "tricuspid", "aortic", "outflow", "ot", "free", "septum", "septal"}
+_PARTIAL_WORDS = {
+    "valve",
+    "mitral",
+    "tricuspid",
+    "aortic",
+    "outflow",
+    "ot",
+    "free",
+    "septum",
+    "septal",
+}
 
 
 def role_from_name(name: str) -> Role | None:

@@ -145,7 +145,8 @@ class Study:
                 return tuple(common)
         if absent := wanted - {shapes.structure for shapes in candidates}:
             raise InputError(
-                f"The study has no {listing(sorted(absent))} at {listing(sorted(at_phases - {''}))}. "
+                f"The study has no {listing(sorted(absent))} at "
+                f"{listing(sorted(at_phases - {''}))}. "
                 "Choose other structures or phases."
             )
         return tuple(shapes for shapes in candidates if shapes.structure in wanted)

@@ -43,9 +43,21 @@ def simulate_athletes(seed: int = 0) -> SimulatedCohort:
     athlete = (table["group"] == "athlete").to_numpy(float)
     male = (table["sex"] == "male").to_numpy(float) - 0.5
     age, bsa, bmi = table[["age", "bsa", "bmi"]].to_numpy().T
-    own_edv, own_mass = 0.08 * rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], count, method="cholesky").T
-    edv = 150 * bsa / 1.82 * np.exp(_LOG_EDV_GAIN * athlete + 0.08 * male - 0.004 * (age - 34) + own_edv)
-    mass = 110 * bsa / 1.82 * np.exp(_LOG_MASS_GAIN * athlete + 0.15 * male + 0.02 * (bmi - 24) + own_mass)
+    own_edv, own_mass = (
+        0.08 * rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], count, method="cholesky").T
+    )
+    edv = (
+        150
+        * bsa
+        / 1.82
+        * np.exp(_LOG_EDV_GAIN * athlete + 0.08 * male - 0.004 * (age - 34) + own_edv)
+    )
+    mass = (
+        110
+        * bsa
+        / 1.82
+        * np.exp(_LOG_MASS_GAIN * athlete + 0.15 * male + 0.02 * (bmi - 24) + own_mass)
+    )
     outflow = _OUTFLOW_GAIN_MM * (athlete - 0.5) + rng.normal(0, 1, count)
 
     parts, faces = _hearts(edv, mass, outflow)
@@ -110,7 +122,11 @@ def _hearts(
     pushed = offset[nearest]
     near_outflow = np.exp(-(((rv - OUTFLOW_PATH[2]) / 24) ** 2).sum(axis=1, keepdims=True))
     off_septum = np.linalg.norm(rv - (footing + offset)[nearest], axis=1, keepdims=True)
-    bulge = near_outflow * np.clip(off_septum / 12, 0, 1) * outward_normals(rv, close_surface(rv, rv_faces))
+    bulge = (
+        near_outflow
+        * np.clip(off_septum / 12, 0, 1)
+        * outward_normals(rv, close_surface(rv, rv_faces))
+    )
     vertices = {
         "lv_endo": scale * endo,
         "lv_epi": scale * (footing + thickness * offset),

@@ -54,8 +54,8 @@ def right_ventricle() -> tuple[Floats, Ints]:
     for share in (0.5, -0.53) * 12:
         # Taubin smoothing rounds the crescent's sharp horns without shrinking it.
         vertices += share * (neighbours @ vertices / np.asarray(neighbours.sum(axis=1)) - vertices)
-    for centre, radii in [(_TRICUSPID_CENTRE, _TRICUSPID_AXES), (OUTFLOW_PATH[-1], np.full(3, 9.6))]:
-        vertices, faces = _opened(vertices, faces, centre, radii)
+    vertices, faces = _opened(vertices, faces, _TRICUSPID_CENTRE, _TRICUSPID_AXES)
+    vertices, faces = _cut_at_pulmonary_valve(vertices, faces)
     used, faces = np.unique(faces, return_inverse=True)
     return vertices[used], faces
 
@@ -109,8 +109,7 @@ def _outflow_distance(points: Floats) -> Floats:
         share = np.clip((points - start) @ along / (along @ along), 0, 1)
         radius = np.interp(share, [0, 1], _OUTFLOW_RADII[index : index + 2])
         distances.append(np.linalg.norm(points - start - share[:, None] * along, axis=1) - radius)
-    past_valve = (points - OUTFLOW_PATH[-1]) @ along / np.linalg.norm(along)
-    return _soft_max(np.min(distances, axis=0), past_valve, 3)
+    return np.min(distances, axis=0)
 
 
 def _ellipsoid(points: Floats, centre: tuple[float, ...], radii: tuple[float, ...]) -> Floats:
@@ -121,6 +120,15 @@ def _ellipsoid(points: Floats, centre: tuple[float, ...], radii: tuple[float, ..
 
 def _soft_max(a: Floats, b: Floats, width: float) -> Floats:
     return np.maximum(a, b) + np.clip(width - np.abs(a - b), 0, None) ** 2 / (4 * width)
+
+
+def _cut_at_pulmonary_valve(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    along = OUTFLOW_PATH[-1] - OUTFLOW_PATH[-2]
+    along = along / np.linalg.norm(along)
+    past = (vertices - OUTFLOW_PATH[-1]) @ along + 3
+    on_tract = np.linalg.norm(vertices - OUTFLOW_PATH[-1], axis=1) < 18
+    past = np.where(on_tract, np.clip(past, 0, None), 0)
+    return vertices - past[:, None] * along, faces[(past[faces] == 0).any(axis=1)]
 
 
 def _opened(vertices: Floats, faces: Ints, centre: Floats, radii: Floats) -> tuple[Floats, Ints]:

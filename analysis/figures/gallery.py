@@ -20,4 +20,6 @@ def figures(result: ModeResult, *, relative: bool = True) -> dict[str, go.Figure
     for key in picture.deformations:
         plain[key] = shape_figure(picture, key, 1 if key == "difference" else 2)
         plain[f"{key}_response".removeprefix("mode_")] = response_curves(picture, key, relative)
-    return {name: go.Figure(figure).update_layout(template="none") for name, figure in plain.items()}
+    return {
+        name: go.Figure(figure).update_layout(template="none") for name, figure in plain.items()
+    }

@@ -43,7 +43,9 @@ def response_curves(picture: ModePicture, key: str, relative: bool) -> Figure:
         "hovermode": "x",
     }
     if "cm²" in units and not relative:
-        settings["yaxis2"] = axis("cm²", overlaying="y", side="right", showgrid=False)
+        settings["yaxis2"] = axis(
+            "cm²", overlaying="y", side="right", showgrid=False, tickmode="auto"
+        )
     if key == "difference":
         settings["annotations"] = _group_marks(picture)
     return {"data": traces, "layout": layout(**settings)}

@@ -86,7 +86,10 @@ def scene_data(picture: ModePicture) -> dict[str, Any]:
 
 def subject_data(picture: ModePicture, subject: str, towards: Deformation) -> dict[str, Any]:
     """One subject's own shape, which the slider doesn't move."""
-    words = {"title": f"Subject {subject}", "question": "The subject's own shape, against the mean."}
+    words = {
+        "title": f"Subject {subject}",
+        "question": "The subject's own shape, against the mean.",
+    }
     return _deformation_data(picture, towards) | words | {"fixed": True}
 
 
@@ -116,7 +119,12 @@ def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[st
         "step": packed(deformation.step),
         "signed": packed(picture.signed_mm(deformation.step)),
         "curves": [
-            {"label": m.label, "unit": m.unit, "colour": colour, "values": np.asarray(m.values).tolist()}
+            {
+                "label": m.label,
+                "unit": m.unit,
+                "colour": colour,
+                "values": np.asarray(m.values).tolist(),
+            }
             for m, colour in headline_curves(deformation)
         ],
     }
@@ -124,7 +132,14 @@ def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[st
 
 def _layout(picture: ModePicture) -> dict[str, Any]:
     reach = _ROOM * picture.stage.radius
-    hidden = {"visible": False, "range": [-reach, reach], "showspikes": False}
+    # Even hidden ticks make plotly compile a shader at each frame, and an untyped axis parse dates.
+    hidden: dict[str, Any] = {
+        "type": "linear",
+        "tickvals": [],
+        "title": {"text": ""},
+        "range": [-reach, reach],
+    }
+    hidden |= dict.fromkeys(("showgrid", "zeroline", "showspikes", "showbackground"), False)
     scene = {
         **dict.fromkeys(("xaxis", "yaxis", "zaxis"), hidden),
         # In the camera's units, the stage's radius is then 1/2.

@@ -21,7 +21,14 @@ def score_plot(picture: ModePicture, evidence: ModeEvidence) -> Figure:
         scores = evidence.scores[members].round(4).tolist()
         # Neighbours in score get heights far apart, so few points hide each other.
         heights = level + 0.56 * ((np.arange(len(members)) * _GOLDEN_RATIO) % 1 - 0.5)
-        box = {"type": "box", "orientation": "h", "y0": level, "width": 0.7, "boxpoints": False}
+        box = {
+            "type": "box",
+            "orientation": "h",
+            "y0": level,
+            "width": 0.7,
+            "boxpoints": False,
+            "whiskerwidth": 0,
+        }
         outline = {"line": {"color": colour, "width": 1.2}, "fillcolor": "rgba(128,136,150,0.07)"}
         traces.append({**box, **outline, "x": scores, "hoverinfo": "skip"})
         traces.append(

@@ -35,7 +35,7 @@ def as_text(text: str) -> str:
 
 
 def axis(title: str, **settings: Any) -> dict[str, Any]:
-    label = {"text": as_text(title), "standoff": 6}
+    label = {"text": as_text(title), "standoff": 6, "font": {"size": 12}}
     lines = {"gridcolor": RULE, "zerolinecolor": RULE, "zerolinewidth": 2}
     return {"title": label, "automargin": True, "fixedrange": True, **lines, **settings}
 
@@ -43,7 +43,13 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
 def layout(**settings: Any) -> dict[str, Any]:
     clear = "rgba(0,0,0,0)"
     margin = {"l": 52, "r": 12, "t": 18, "b": 38}
-    return {"font": FONT, "paper_bgcolor": clear, "plot_bgcolor": clear, "margin": margin, **settings}
+    return {
+        "font": FONT,
+        "paper_bgcolor": clear,
+        "plot_bgcolor": clear,
+        "margin": margin,
+        **settings,
+    }
 
 
 def colour_scale(colours: tuple[str, ...]) -> list[list[Any]]:

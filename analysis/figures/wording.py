@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 from analysis.data.groups import REST
 from analysis.errors import counted, listing
@@ -26,7 +27,9 @@ def group_names(picture: ModePicture) -> tuple[str, str]:
     def name(group: str) -> str:
         if group == REST:
             return "all others"
-        is_code = len(group) < 2 or group[0].isdigit() or group.lower() in ("yes", "no", "true", "false")
+        is_code = (
+            len(group) < 2 or group[0].isdigit() or group.lower() in ("yes", "no", "true", "false")
+        )
         return f"{picture.outcome} {group}" if is_code else group
 
     return name(picture.case), name(picture.control)
@@ -41,7 +44,9 @@ def caption(picture: ModePicture, key: str) -> Caption:
         question = f"How does {case} differ from {control}, {_adjustment(picture)}?"
         axis = f"Multiples of the difference, {case} minus {control}"
         return Caption("Group difference", question, "\u00d7 the difference", axis)
-    question = f"How do shapes vary, whatever the group? {picture.variance_shares[key]:.0%} of variance."
+    question = (
+        f"How do shapes vary, whatever the group? {picture.variance_shares[key]:.0%} of variance."
+    )
     return Caption(f"Principal component {key[2:]}", question, "SD", "SD along the component")
 
 
@@ -56,7 +61,7 @@ def finding_parts(picture: ModePicture) -> tuple[str, list[tuple[str, str]]]:
     shown = [row for row in picture.differences.values() if row.headline]
     if len(shown) > _MOST_IN_SENTENCE + 2:
         # The first few, not the largest: choosing by size would invalidate the intervals.
-        shown = [row for row in shown if row.unit != "cm²"][:_MOST_IN_SENTENCE + 2]
+        shown = [row for row in shown if row.unit != "cm²"][: _MOST_IN_SENTENCE + 2]
     return opening, [
         (f"{row.label} {change(row)}", f"({'' if index else '95 % CI '}{interval(row)})")
         for index, row in enumerate(shown)
@@ -71,8 +76,9 @@ def finding(picture: ModePicture, evidence: ModeEvidence) -> str:
 
 def verdict(p_value: float, spec: ModeSpec) -> str:
     floor = p_value <= 1 / (1 + spec.permutations)
-    p = f"p {'≤' if floor else '='} {p_value:.{max(2, 1 - math.floor(math.log10(p_value)))}f}".rstrip("0")
-    p = p.rstrip(".")
+    # Two digits, or more where they would round a p-value below 0.05 up to it.
+    digits = f"{p_value:.2g}" if not 0.0495 <= p_value < 0.05 else f"{p_value:.5g}"
+    p = f"p {'≤' if floor else '='} {Decimal(digits):f}"
     if p_value < 0.05:
         return f"The shapes differ overall ({p})."
     return f"No overall difference in shape is shown ({p})."
@@ -88,9 +94,14 @@ def interval(row: Difference) -> str:
 
 def difference_rows(picture: ModePicture) -> list[list[str]]:
     """The table of group differences, header first."""
-    case, control = group_names(picture)
-    return [["Measurement", f"Mean of {control}", f"Difference of {case}", "95 % CI"]] + [
-        [row.label, f"{row.control_mean:.{_decimals(row)}f}\u00a0{row.unit}".strip(), change(row), interval(row)]
+    control = group_names(picture)[1]
+    return [["Measurement", f"Mean: {control}", "Difference", "95 % CI"]] + [
+        [
+            row.label,
+            f"{row.control_mean:.{_decimals(row)}f}\u00a0{row.unit}".strip(),
+            change(row),
+            interval(row),
+        ]
         for row in picture.differences.values()
     ]
 

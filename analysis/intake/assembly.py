@@ -43,7 +43,9 @@ class Assembly:
     notes: tuple[str, ...]
 
 
-def assemble(meshes: Mapping[str, Mesh], names: Mapping[str, FileName], spec: ImportSpec) -> Assembly:
+def assemble(
+    meshes: Mapping[str, Mesh], names: Mapping[str, FileName], spec: ImportSpec
+) -> Assembly:
     groups, excluded = _grouped(meshes, names)
     trusted = {file for file in meshes if names[file].subject in spec.keep}
     stacks = {key: stack_corresponding(group, trusted) for key, group in groups.items()}
@@ -71,7 +73,9 @@ def assemble(meshes: Mapping[str, Mesh], names: Mapping[str, FileName], spec: Im
     for piece, stack, (whole, phase) in pieces:
         name = renamed[piece.name]
         role = roles[name] or "heart"
-        vertices = stack.vertices.take(piece.vertices, axis=1) if parts[whole, phase] else stack.vertices
+        vertices = (
+            stack.vertices.take(piece.vertices, axis=1) if parts[whole, phase] else stack.vertices
+        )
         vertices = vertices if unit == "mm" else vertices * np.float32(MILLIMETRES[unit])
         with_heart = any(roles[renamed[p.name]] != "other" for p, s, _ in pieces if s is stack)
         body = ("heart" if with_heart else whole) if piece.attached else body_of(name, role)
@@ -87,7 +91,10 @@ def assemble(meshes: Mapping[str, Mesh], names: Mapping[str, FileName], spec: Im
     if spec.unit is None and unit != "mm":
         notes.append(f"By their size, the coordinates are in {unit}. If not, set the unit.")
     if has_labels and not is_split and spec.split_parts is None:
-        notes.append("The meshes have labelled regions and were kept whole. Split the parts if each is a structure.")
+        notes.append(
+            "The meshes have labelled regions and were kept whole. "
+            "Split the parts if each is a structure."
+        )
     return Assembly(
         sets=tuple(sorted([*ends, *sets], key=_phase_order)),
         unit=unit,
@@ -112,10 +119,16 @@ def _grouped(
     for name in sorted(files_of, key=lambda name: natural_order(name.subject)):
         first, *copies = (meshes[file].vertices for file in files_of[name])
         # The same mesh saved in two formats differs only by the rounding of text.
-        if all(c.shape == first.shape and np.abs(c - first).max() <= 1e-4 * radius(first) for c in copies):
+        if all(
+            c.shape == first.shape and np.abs(c - first).max() <= 1e-4 * radius(first)
+            for c in copies
+        ):
             groups[name.structure, name.phase][files_of[name][0]] = meshes[files_of[name][0]]
         else:
-            why = f"{listing(files_of[name])} differ but are named as the same shape. Correct the names, or remove one."
+            why = (
+                f"{listing(files_of[name])} differ but are named as the same shape. "
+                "Correct the names, or remove one."
+            )
             excluded.append(Exclusion(name.subject, why))
     if not groups:
         raise InputError(f"No mesh can be used. {excluded[0].reason}")
@@ -124,9 +137,15 @@ def _grouped(
 
 def _pieces(structure: str, stack: Stack, parts: list[Part], qualified: bool) -> Iterator[Part]:
     if not parts:
-        yield Part(structure, np.arange(stack.vertices.shape[1]), stack.example.faces, attached=False)
+        yield Part(
+            structure, np.arange(stack.vertices.shape[1]), stack.example.faces, attached=False
+        )
     for part in parts:
-        yield replace(part, name=f"{structure}_{part.name}") if qualified and structure != UNNAMED else part
+        yield (
+            replace(part, name=f"{structure}_{part.name}")
+            if qualified and structure != UNNAMED
+            else part
+        )
 
 
 def _roles(structures: list[str], spec: ImportSpec) -> dict[str, Role | None]:

@@ -13,7 +13,7 @@ from analysis.methods.geometry.defects import find_defects
 
 # No cohort spans these, and the smallest slip of a unit is a factor of ten.
 _ODD_SIZE = 5.0
-_ODD_STRETCH = 6.0
+_ODD_STRETCH, _ODD_TANGLE = 6.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ def stack_corresponding(meshes: Mapping[str, Mesh], trusted: Collection[str]) ->
             "If these are different structures, correct the names."
         )
     refused = {
-        file: f"{_mismatch(file, mesh, usual[0])} the {count:,} others. Register it to their template."
+        file: (
+            f"{_mismatch(file, mesh, usual[0])} the {count:,} others. "
+            "Register it to their template."
+        )
         for file, mesh in meshes.items()
         if kinds[file] != usual
     }
@@ -78,11 +81,18 @@ def _mismatch(file: str, mesh: Mesh, usual_count: int) -> str:
 def _doubts(files: list[str], vertices: Floats, example: Mesh) -> dict[str, str]:
     defects = find_defects(vertices, example.faces)
     doubts = {}
-    for file, size, stretch, mirrored in zip(files, defects.size, defects.stretch, defects.mirrored, strict=True):
-        if stretch > _ODD_STRETCH:
-            doubts[file] = f"{file} has a vertex far off the surface, or its vertices in another order. Check the mesh."
-        elif not 1 / _ODD_SIZE < size < _ODD_SIZE:
-            doubts[file] = f"{file} is {size:.2g} times the usual size. Check its unit."
-        elif mirrored:
+    for row, file in enumerate(files):
+        if (
+            not 1 / _ODD_SIZE < defects.size[row] < _ODD_SIZE
+            and defects.stretch[row] < _ODD_STRETCH
+        ):
+            doubts[file] = (
+                f"{file} is {defects.size[row]:.2g} times the usual size. Check its unit."
+            )
+        elif defects.tangle[row] > _ODD_TANGLE:
+            doubts[file] = f"{file} has its vertices in another order. Register it to the template."
+        elif defects.stretch[row] >= _ODD_STRETCH:
+            doubts[file] = f"{file} has a vertex far off the surface. Check the mesh."
+        elif defects.mirrored[row]:
             doubts[file] = f"{file} is a mirror image of the others. Check its side and axes."
     return doubts

@@ -18,12 +18,13 @@ from analysis.data.progress import Progress, unreported
 from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, counted, listing
 from analysis.intake.assembly import Assembly, assemble
-from analysis.intake.join import Join, id_columns, join, match_ids
-from analysis.intake.naming import UNNAMED, FileName, candidate_names, names_by_pattern, phase_name
+from analysis.intake.join import Join, id_columns, join, match_count
+from analysis.intake.naming import UNNAMED, FileName, candidate_names, names_by_pattern
+from analysis.intake.path_words import phase_name
 from analysis.intake.reading import Reading, mesh_files, read_meshes
 from analysis.intake.sources import SourceFile, list_files
 from analysis.intake.spec import ImportSpec
-from analysis.intake.tables import Sheet, candidate_sheets
+from analysis.intake.tables import Sheet, read_sheets, sheets_among
 
 Location = str | PathLike[str]
 
@@ -42,13 +43,27 @@ class Draft:
     """Each step is computed when first asked for, and can raise an InputError."""
 
     def __init__(self, reading: Reading, sheets: Sequence[Sheet], spec: ImportSpec) -> None:
-        self.reading, self.sheets, self.spec = reading, sheets, spec
+        self.reading, self.all_sheets, self.spec = reading, sheets, spec
         self.paths = [*reading.meshes, *reading.problems]
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        """The tables that could hold the subjects."""
+        sheets = list(self.all_sheets)
+        if self.spec.table:
+            file = find_name(self.spec.table, dict.fromkeys(s.file for s in sheets), "table")
+            sheets = [sheet for sheet in sheets if sheet.file == file]
+        if self.spec.sheet:
+            name = find_name(self.spec.sheet, [s.name for s in sheets if s.name], "sheet")
+            sheets = [sheet for sheet in sheets if sheet.name == name]
+        return sheets
 
     @cached_property
     def namings(self) -> list[dict[str, FileName]]:
         pattern = self.spec.pattern
-        readings = [names_by_pattern(self.paths, pattern)] if pattern else candidate_names(self.paths)
+        readings = (
+            [names_by_pattern(self.paths, pattern)] if pattern else candidate_names(self.paths)
+        )
         corrected = {
             path: FileName(tidy(subject), tidy(structure) or UNNAMED, phase_name(tidy(phase)))
             for path, (subject, structure, phase) in self.spec.names.items()
@@ -65,9 +80,7 @@ class Draft:
             for column in self._id_columns(sheet):
                 for names in self.namings:
                     subject_of = {path: name.subject for path, name in names.items()}
-                    matched, ambiguous = match_ids(sheet.cells[column].tolist(), subject_of)
-                    found = {*matched.values(), *(s for fits in ambiguous.values() for s in fits)}
-                    matches = sum(subject in found for subject in subject_of.values())
+                    matches = match_count(sheet.cells, column, subject_of)
                     # A less likely reading must match clearly more, not one stray row more.
                     if matches > best.matches * (1 if names is best.names else 1.2):
                         best = Pairing(names, sheet, column, matches)
@@ -79,7 +92,8 @@ class Draft:
             subjects = dict.fromkeys(name.subject for name in best.names.values())
             raise InputError(
                 f"No id in {tables[0].title} matches a mesh. Its column {column} holds "
-                f"{listing(tables[0].cells[column], 3)}, but the files name {listing(subjects, 3)}. "
+                f"{listing(filter(None, tables[0].cells[column]), 3) or 'nothing'}, "
+                f"but the files name {listing(subjects, 3)}. "
                 "Choose the column of ids, or correct the names."
             )
         return best
@@ -103,7 +117,9 @@ class Draft:
     @cached_property
     def names(self) -> dict[str, FileName]:
         final = self.join.final_ids
-        return {p: name._replace(subject=final[name.subject]) for p, name in self.pairing.names.items()}
+        return {
+            p: name._replace(subject=final[name.subject]) for p, name in self.pairing.names.items()
+        }
 
     @cached_property
     def table(self) -> tuple[pd.DataFrame, list[str]]:
@@ -118,7 +134,9 @@ class Draft:
     @cached_property
     def assembly(self) -> Assembly:
         refused = {exclusion.subject for exclusion in self.join.refused}
-        meshes = {p: m for p, m in self.reading.meshes.items() if self.names[p].subject not in refused}
+        meshes = {
+            p: m for p, m in self.reading.meshes.items() if self.names[p].subject not in refused
+        }
         if not meshes:
             reasons = [*self.reading.problems.values(), *(e.reason for e in self.join.refused)]
             raise InputError(f"No mesh can be used. {reasons[0]}")
@@ -139,7 +157,8 @@ class Draft:
             notes.append("There is no subject table, so shapes can be measured but not compared.")
         elif joined.shape_only:
             notes.append(
-                f"The table has no row for {counted(len(joined.shape_only), 'subject')}, who can be "
+                f"The table has no row for {counted(len(joined.shape_only), 'subject')}, "
+                "who can be "
                 f"measured but not compared: {listing(joined.shape_only, 20)}."
             )
         if sheet and len(self.sheets) > 1:
@@ -177,10 +196,12 @@ def read_draft(
     with TemporaryDirectory(prefix="cohortshape-") as scratch:
         files = list_files(map(Path, sources), Path(scratch))
         meshes = mesh_files(files)
-        if table is not None:
-            files, spec = [SourceFile(str(table), Path(table))], replace(spec, table=str(table))
-        # First, so that a bad table is reported before the wait.
-        sheets = candidate_sheets(files, spec)
+        # Tables come first, so that a bad one is reported before the wait.
+        if table is None:
+            sheets = sheets_among(files)
+        else:
+            sheets = read_sheets(SourceFile(Path(table).name, Path(table)))
+            spec = replace(spec, table=Path(table).name)
         return Draft(read_meshes(meshes, progress), sheets, spec)
 
 

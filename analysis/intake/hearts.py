@@ -56,7 +56,9 @@ def end_phases(sets: Sequence[ShapeSet]) -> list[ShapeSet]:
     closure = close_surface(cavities[0].vertices[0], cavities[0].faces)
     volumes: dict[str, dict[str, float]] = defaultdict(dict)
     for shapes in cavities:
-        for subject, volume in zip(shapes.ids, volumes_and_areas(shapes.vertices, closure)[0], strict=True):
+        for subject, volume in zip(
+            shapes.ids, volumes_and_areas(shapes.vertices, closure)[0], strict=True
+        ):
             volumes[subject][shapes.phase] = abs(volume)
     derived = []
     for phase, pick in ((END_DIASTOLE, max), (END_SYSTOLE, min)):

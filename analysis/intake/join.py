@@ -10,13 +10,15 @@ import pandas as pd
 
 from analysis.data.columns import is_missing
 from analysis.data.names import find_name, folded, words
+from analysis.data.numbers import is_number
 from analysis.data.study import Exclusion
 from analysis.errors import listing
 from analysis.intake.mesh_formats import READERS
-from analysis.intake.naming import PROCESSING_WORDS
+from analysis.intake.path_words import PROCESSING_WORD
 
-_ID_WORDS = {"id", "subject", "patient", "participant", "case", "file", "filename", "name", "eid"}
-_ID_WORDS |= {"subjectid", "patientid", "pid", "code", "mrn", "specimen", "sample", "subj", "mesh"}
+_ID_WORD = re.compile(
+    r"\w*id|subj(ect)?s?|patients?|participants?|case|file(name)?|name|code|mrn|specimen|sample|mesh"
+)
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,34 @@ def id_columns(cells: pd.DataFrame, chosen: str | None) -> list[str]:
     """The columns that could name the subjects, those with an id's name first."""
     if chosen:
         return [find_name(chosen, cells.columns, "column")]
-    named = [name for name in cells.columns if _ID_WORDS & set(words(name))]
-    # An unnamed column of numbers could be ages or row numbers, and match by chance.
-    distinct = [
-        name
-        for name in cells.columns
-        if cells[name].nunique() > len(cells) / 2
-        and (not named and name == cells.columns[0] and not name.startswith("column ")
-             or not all(map(str.isdecimal, filter(None, cells[name].head(20)))))
-    ]
-    return list(dict.fromkeys([*named, *distinct]))
+
+    def could_be(name: str) -> bool:
+        # Further along, a column of plain numbers is a measurement, which could match by chance.
+        plain = all(map(is_number, filter(None, cells[name].head(20))))
+        first = name == cells.columns[0] and not name.startswith("column ")
+        return cells[name].nunique() > len(cells) / 2 and (first or not plain)
+
+    named = [name for name in cells.columns if _is_named_as_id(cells[name])]
+    return list(dict.fromkeys([*named, *filter(could_be, cells.columns)]))
+
+
+def match_count(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]) -> int:
+    """How well a column fits one reading of the paths: about the number of files with a row."""
+    ids = cells[id_column].tolist()
+    matched, ambiguous = match_ids(ids, subject_of_file)
+    found = {*matched.values(), *(subject for fits in ambiguous.values() for subject in fits)}
+    count = sum(subject in found for subject in subject_of_file.values())
+    if len(matched) > len(found):
+        # Different rows for one subject suggest that the paths were read wrongly.
+        rows = cells.assign(**{id_column: cells[id_column].map(matched)}).dropna()
+        count = count * len(found) // max(len(found), len(rows.drop_duplicates()))
+    by_chance = not _is_named_as_id(cells[id_column]) and count <= len(subject_of_file) / 2
+    return 0 if by_chance and all(map(is_number, matched)) else count
+
+
+def _is_named_as_id(column: pd.Series) -> bool:
+    last_word = "".join(words(str(column.name))[-1:])
+    return bool(_ID_WORD.fullmatch(last_word)) and column.nunique() > min(2, len(column) - 1)
 
 
 def match_ids(
@@ -69,11 +89,16 @@ def match_ids(
     rest = [i for i in dict.fromkeys(ids) if i]
     subjects = set(subject_of_file.values())
     matched = {i: i for i in rest if i in subjects}
-    matched |= {i: min(by_file[k]) for i in rest if len(by_file.get(k := folded(_stem(i)), ())) == 1}
+    matched |= {
+        i: min(by_file[k]) for i in rest if len(by_file.get(k := folded(_stem(i)), ())) == 1
+    }
     ambiguous: dict[str, list[str]] = {}
     for of_id, of_subject in _looser_keys(rest, subjects):
         rest = [i for i in rest if i not in matched and i not in ambiguous]
-        claims, owners = _grouped(rest, of_id), _grouped(subjects - set(matched.values()), of_subject)
+        claims, owners = (
+            _grouped(rest, of_id),
+            _grouped(subjects - set(matched.values()), of_subject),
+        )
         for key in claims.keys() & owners.keys():
             if len(claims[key]) == len(owners[key]) == 1:
                 matched[claims[key][0]] = owners[key][0]
@@ -102,12 +127,17 @@ def join(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]
     repeated = [subject for subject, lines in lines_of.items() if len(lines) > 1]
     for subject in repeated:
         if len(values.loc[lines_of[subject]].drop_duplicates()) > 1:
-            refused[subject] = f"Rows {listing(lines_of.pop(subject))} of the table have this id, with different values. Keep one."
+            refused[subject] = (
+                f"Rows {listing(lines_of.pop(subject))} of the table have this id, "
+                "with different values. Keep one."
+            )
     if agreeing := [subject for subject in repeated if subject in lines_of]:
         notes.append(f"Identical rows were counted once for {listing(agreeing)}.")
 
     written_as = ids.to_dict()
-    final = {subject: _final_id(subject, written_as[lines[0]]) for subject, lines in lines_of.items()}
+    final = {
+        subject: _final_id(subject, written_as[lines[0]]) for subject, lines in lines_of.items()
+    }
     subjects = list(dict.fromkeys(subject_of_file.values()))
     final = {subject: final.get(subject, subject) for subject in subjects}
     if len(set(final.values())) < len(final):
@@ -117,7 +147,9 @@ def join(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]
         cells=rows.set_axis([final[subject] for subject in lines_of]),
         final_ids=final,
         shape_only=tuple(s for s in subjects if s not in lines_of and s not in refused),
-        row_only=tuple(i for i in ids.drop(blank).unique() if i not in matched and i not in ambiguous),
+        row_only=tuple(
+            i for i in ids.drop(blank).unique() if i not in matched and i not in ambiguous
+        ),
         refused=tuple(Exclusion(*item) for item in refused.items()),
         notes=tuple(notes),
     )
@@ -139,7 +171,9 @@ def _stem(name: str) -> str:
 @lru_cache(maxsize=2**16)
 def _runs(name: str) -> tuple[str, ...]:
     """Letters and numbers apart, so that "S_01" and "s1" are equal."""
-    kept = [w for w in re.findall(r"[^\W_]+", folded(_stem(name))) if w not in PROCESSING_WORDS]
+    kept = [
+        w for w in re.findall(r"[^\W_]+", folded(_stem(name))) if not PROCESSING_WORD.fullmatch(w)
+    ]
     runs = re.findall(r"\d+|[^\d ]+", " ".join(kept))
     return tuple(run.lstrip("0") or "0" for run in runs)
 
@@ -154,8 +188,10 @@ def _looser_keys(ids: Sequence[str], subjects: set[str]) -> list[tuple[_Key, _Ke
         prefixes = {runs[:-1] for name in names if (runs := _runs(name)) and runs[-1].isdecimal()}
         if len(prefixes) == 1:
             prefix = prefixes.pop()
+
             def prefixed(name: str, prefix: tuple[str, ...] = prefix) -> tuple[str, ...]:
                 return (*prefix, *_runs(name))
+
             keys.append((prefixed, _runs) if side else (_runs, prefixed))
     return keys
 

@@ -18,7 +18,7 @@ _MOST_PARTS = 64
 
 
 def read_mesh(path: Path) -> Mesh:
-    """Read a surface. An InputError's message is what is wrong, worded to follow the file's name."""
+    """Read a surface. An InputError says what is wrong, worded to follow the file's name."""
     try:
         if not path.stat().st_size:
             raise InputError("is empty")
@@ -65,7 +65,9 @@ def _mesh(
         if not 2 <= len(distinct) <= _MOST_PARTS:
             continue
         if labels.dtype.kind == "U":
-            return Mesh(*arrays, numbers.astype(np.int32) + 1, dict(enumerate(distinct.tolist(), 1)))
+            return Mesh(
+                *arrays, numbers.astype(np.int32) + 1, dict(enumerate(distinct.tolist(), 1))
+            )
         if (distinct == distinct.round()).all():
             names = label_names.get(f"{name}_names", [])
             named = zip(distinct.astype(int).tolist(), names, strict=False)
@@ -74,7 +76,9 @@ def _mesh(
 
 
 def _is_label(name: str | None) -> bool:
-    return any(word.removesuffix("s").removesuffix("id") in _LABEL_WORDS for word in words(name or ""))
+    return any(
+        word.removesuffix("s").removesuffix("id") in _LABEL_WORDS for word in words(name or "")
+    )
 
 
 def _equal_polygons(faces: Any) -> tuple[Ints, Ints]:

@@ -5,31 +5,25 @@ recurs across subjects: then that part is a structure or, if it is a number, a f
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
 from typing import NamedTuple
 
-from analysis.data.names import words
-from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, role_from_name
 from analysis.errors import InputError, listing
+from analysis.intake.path_words import (
+    NEARLY_ALL,
+    ParsedPath,
+    Word,
+    enclosing_name,
+    parse_paths,
+    phase_name,
+    without_suffix,
+)
 
 UNNAMED = "shape"
-PROCESSING_WORDS = frozenset(
-    "aligned registered reg mesh meshes surf surface surfaces model models smooth smoothed "
-    "groomed world final fitted corresponded remeshed clean seg segmentation data spharm procalign "
-    "ellalign vtk vtp ply obj off".split()
-)
-_ORGANS = frozenset(
-    "left right ventricle liver spleen pancreas kidney lung bladder prostate aorta stomach "
-    "gallbladder brain brainstem hippocampus amygdala caudate putamen thalamus condyle mandible "
-    "maxilla femur tibia patella pelvis scapula humerus talus calcaneus skull parotid".split()
-)
-_PHASE = re.compile(r"(?i)ed|es|(frame|fr|phase|time|tp|visit|ses|session)\d+|pre|post|baseline|followup")
 _SUBJECT_PREFIX = re.compile(r"(?i)(patient|pat|pt|p|subject|subj|sub|s|case|id)\W?_?\d")
 _GROUP_WORD = re.compile(r"(?i)controls?|ctrl|ctl|hc|healthy|normal|patients?|cases?")
-# A word has its meaning only where nearly all paths have one like it: "ES" can also be Spain.
-_NEARLY_ALL = 0.8
+_MOST_ID_WORDS = 5
 
 
 class FileName(NamedTuple):
@@ -38,23 +32,17 @@ class FileName(NamedTuple):
     phase: str
 
 
-class _Word(NamedTuple):
-    """`depth` is 0 in the file's own name, 1 in its folder's, and so on."""
+class _Likelihood(IntEnum):
+    """What the words beside a would-be id look like, likeliest first."""
 
-    text: str
-    before: str
-    depth: int
-    index: int
-
-
-@dataclass(frozen=True)
-class _Path:
-    anatomy: tuple[str, ...]
-    phase: str
-    rest: tuple[_Word, ...]
+    FACTOR = auto()
+    COMMON_ENDING = auto()
+    NOTHING = auto()
+    REMARKS = auto()
+    REST_OF_THE_ID = auto()
 
 
-_Cut = Callable[[tuple[_Word, ...]], tuple[_Word, ...]]
+Words = tuple[Word, ...]
 
 
 def names_by_pattern(paths: Sequence[str], pattern: str) -> list[FileName]:
@@ -74,7 +62,7 @@ def names_by_pattern(paths: Sequence[str], pattern: str) -> list[FileName]:
         else:
             # Structures are the names that tend to hold separators, so they take what is spare.
             expression += f"(?P<{name}>[^/]+{'' if name == 'structure' else '?'})"
-    matches = [re.search(f"(?:^|/){expression}$", _without_suffix(path)) for path in paths]
+    matches = [re.search(f"(?:^|/){expression}$", without_suffix(path)) for path in paths]
     if misfits := [path for path, match in zip(paths, matches, strict=True) if not match]:
         raise InputError(f"The pattern '{pattern}' doesn't fit {listing(misfits, 3)}. Change it.")
     found = [match.groupdict() for match in matches if match]
@@ -86,136 +74,92 @@ def names_by_pattern(paths: Sequence[str], pattern: str) -> list[FileName]:
 
 def candidate_names(paths: Sequence[str]) -> list[list[FileName]]:
     """The ways to read the paths, likeliest first. A table's ids can then choose among them."""
-    parsed = _parse(paths)
-    folder = next((part for part in paths[0].split("/")[-2::-1] if _tokens(part)), "subject")
-    ranked = [reading for cut in _cuts(parsed) if (reading := _read(parsed, cut, folder))]
-    ranked.sort(key=lambda reading: -reading[0])
-    return [names for _, names in ranked]
-
-
-def phase_name(text: str) -> str:
-    return text.upper() if text.upper() in (END_DIASTOLE, END_SYSTOLE) else text
-
-
-def _without_suffix(path: str) -> str:
-    return path.rpartition(".")[0]
-
-
-@lru_cache(maxsize=4096)
-def _tokens(name: str) -> tuple[tuple[str, str], ...]:
-    """A name's words, each with the separator before it."""
-    name = re.sub(r"(?i)(end[ _-]?)?diastol(e|ic)", END_DIASTOLE, name)
-    name = re.sub(r"(?i)(end[ _-]?)?systol(e|ic)", END_SYSTOLE, name)
-    name = re.sub(r"(?i)(?<![a-z])(frame|phase|time|visit|ses|session)[ _-](?=\d)", r"\1", name)
-    name = re.sub(r"(?<=[a-z\d])(E[DS])$", r"_\1", name)
-    found = re.findall(r"([\s_.()-]*)([^\s_.()-]+)", name)
-    return tuple((text, before) for before, text in found if text.lower() not in PROCESSING_WORDS)
-
-
-@lru_cache(maxsize=4096)
-def _is_anatomy(text: str) -> bool:
-    return text.isalpha() and (set(words(text)) <= _ORGANS or role_from_name(text) != "other")
-
-
-def _parse(paths: Sequence[str]) -> list[_Path]:
-    parts = [_without_suffix(path).split("/") for path in paths]
-    shared = 0
-    while all(len(p) > shared + 1 and p[shared] == parts[0][shared] for p in parts):
-        shared += 1
-    split = [
-        [
-            _Word(text, before, len(p) - level - 1, index)
-            for level in range(shared, len(p))
-            for index, (text, before) in enumerate(_tokens(p[level]))
-        ]
-        for p in parts
+    parsed, fallback = parse_paths(paths), enclosing_name(paths[0])
+    anything_unknown = any(path.unknown for path in parsed)
+    readings = [
+        _read(parsed, ids, fallback)
+        for ids in dict.fromkeys(_possible_ids(parsed))
+        if not anything_unknown or sum(map(bool, ids)) >= NEARLY_ALL * len(paths)
     ]
-
-    def common(holds: Callable[[_Word], object]) -> bool:
-        return sum(any(map(holds, path)) for path in split) >= _NEARLY_ALL * len(split)
-
-    phased = common(lambda word: _PHASE.fullmatch(word.text))
-    depths = {word.depth for path in split for word in path}
-    anatomical = {d for d in depths if common(lambda w, d=d: w.depth == d and _is_anatomy(w.text))}  # type: ignore[misc]
-    # With one structure, its name may be only in the folder that holds everything.
-    folder = [text for part in parts[0][:shared][-1:] for text, _ in _tokens(part)]
-    of_folder = tuple(w for text in folder for w in words(text)) if all(map(_is_anatomy, folder)) else ()
-    parsed = []
-    for path in split:
-        phases = [w for w in path if phased and _PHASE.fullmatch(w.text)]
-        anatomy = [w for w in path if w.depth in anatomical and _is_anatomy(w.text)]
-        rest = tuple(word for word in path if word not in phases and word not in anatomy)
-        structure = tuple(dict.fromkeys(w for word in anatomy for w in words(word.text)))
-        phase = "_".join(dict.fromkeys(phase_name(word.text) for word in phases))
-        parsed.append(_Path(structure or of_folder, phase, rest))
-    return parsed
+    readings = readings or [_read(parsed, tuple(path.unknown for path in parsed), fallback)]
+    return [names for _, names in sorted(readings, key=lambda reading: reading[0])]
 
 
-def _cuts(paths: list[_Path]) -> Iterator[_Cut]:
-    """Each way to pick the subject's words from a path's unrecognised ones."""
+def _possible_ids(paths: list[ParsedPath]) -> Iterator[tuple[Words, ...]]:
+    """Each way to pick the subject's words: the file's name, an end of it, a folder's, or all."""
 
-    def in_file(rest: tuple[_Word, ...]) -> tuple[_Word, ...]:
-        return tuple(word for word in rest if word.depth == 0)
+    def at(depth: int) -> tuple[Words, ...]:
+        return tuple(tuple(w for w in path.unknown if w.depth == depth) for path in paths)
 
-    yield in_file
-    for count in range(1, min(max(len(in_file(path.rest)) for path in paths), 6)):
-        yield lambda rest, count=count: in_file(rest)[:count]  # type: ignore[misc]
-        yield lambda rest, count=count: in_file(rest)[-count:]  # type: ignore[misc]
-    for depth in sorted({word.depth for path in paths for word in path.rest} - {0}):
-        yield lambda rest, depth=depth: tuple(w for w in rest if w.depth == depth)  # type: ignore[misc]
-    yield lambda rest: rest
+    yield (in_file := at(0))
+    for count in range(1, _MOST_ID_WORDS + 1):
+        yield tuple(own[:count] for own in in_file)
+        yield tuple(own[-count:] for own in in_file)
+    yield from map(at, sorted({word.depth for path in paths for word in path.unknown}))
+    yield tuple(path.unknown for path in paths)
 
 
-def _read(paths: list[_Path], cut: _Cut, folder: str) -> tuple[int, list[FileName]] | None:
-    """The names under one cut, and how plausible they are."""
-    own = [cut(path.rest) for path in paths]
-    if any(path.rest for path in paths) and sum(map(bool, own)) < _NEARLY_ALL * len(paths):
-        return None
-    subjects = [_joined(chosen) or folder for chosen in own]
-    spare = [
-        tuple(w for w in path.rest if w.text not in {word.text for word in chosen})
-        for path, chosen in zip(paths, own, strict=True)
+def _read(
+    paths: list[ParsedPath], ids: tuple[Words, ...], fallback: str
+) -> tuple[_Likelihood, list[FileName]]:
+    subjects = [_joined(own) or fallback for own in ids]
+    beside = [
+        tuple(word for word in path.unknown if all(word.text != part.text for part in own))
+        for path, own in zip(paths, ids, strict=True)
     ]
-    extras = [tuple(dict.fromkeys(word.text for word in left)) for left in spare]
-    plain = list(zip(subjects, [p.anatomy for p in paths], [p.phase for p in paths], strict=True))
-    kinds = set(extras)
-    told_apart = len(set(zip(plain, extras, strict=True)))
-    recurs = told_apart > 1.1 * len(set(plain))
-    in_file = {tuple(word.text for word in left if not word.depth) for left in spare}
-    if recurs:
-        trailing = all(left[-1].index > c[-1].index + 1 for left, c in zip(spare, own, strict=True) if left and c)
-        plausibility = 3 if _is_factor(subjects, kinds, told_apart, trailing) else -1
+    extras = [tuple(dict.fromkeys(word.text for word in left)) for left in beside]
+    known = [(subject, p.anatomy, p.phase) for subject, p in zip(subjects, paths, strict=True)]
+    shapes = len(set(zip(known, extras, strict=True)))
+    if shapes > 1.1 * len(set(known)):
+        # As in patient1_LV_000, where the structure stands between the subject and the frame.
+        pairs = zip(beside, ids, strict=True)
+        set_apart = all(a[-1].position > b[-1].position + 1 for a, b in pairs if a and b)
+        is_factor = _is_factor(set(subjects), set(extras), shapes, set_apart)
+        likelihood = _Likelihood.FACTOR if is_factor else _Likelihood.REST_OF_THE_ID
     else:
-        # Words that every file's name ends in, as in s01_molar, aren't part of the id.
-        is_head = all(c[:1] == tuple(w for w in p.rest if not w.depth)[:1] for c, p in zip(own, paths, strict=True))
-        ending = len(in_file) == 1 and is_head and not _has_digit("".join(next(iter(in_file))))
-        plausibility = 0 if not ending else 2 if in_file != {()} else 1
-        named = plausibility == 2 and not paths[0].anatomy
-        extras = [next(iter(in_file)) if named else ()] * len(paths)
+        likelihood, ending = _ending(ids, beside)
+        extras = [() if path.anatomy else ending for path in paths]
     names = []
-    for (subject, anatomy, phase), extra in zip(plain, extras, strict=True):
+    for (subject, anatomy, phase), extra in zip(known, extras, strict=True):
         frame = extra[-1] if extra and extra[-1].isdecimal() and not phase else ""
         structure = "_".join([*anatomy, *(text.lower() for text in extra if text != frame)])
         names.append(FileName(subject, structure or UNNAMED, phase or frame))
-    return plausibility, names
+    return likelihood, names
 
 
-def _is_factor(subjects: list[str], kinds: set[tuple[str, ...]], files: int, trailing: bool) -> bool:
+def _is_factor(
+    subjects: set[str], kinds: set[tuple[str, ...]], shapes: int, set_apart: bool
+) -> bool:
     """Whether words that recur across subjects are structures or frames, not part of the ids."""
-    people = set(subjects)
     texts = {text for kind in kinds for text in kind}
-    if any(map(_GROUP_WORD.fullmatch, texts)) or files < 0.5 * len(people) * len(kinds):
+    if any(map(_GROUP_WORD.fullmatch, texts)) or shapes < 0.5 * len(subjects) * len(kinds):
         return False
-    numbered = all(map(_has_digit, people))
-    if any(map(_has_digit, texts)):
-        named_as_subjects = all(map(_SUBJECT_PREFIX.match, people))
-        return numbered and (named_as_subjects or (trailing and len(people) == 1) or (len(people) > len(kinds) and all(t.isdecimal() for t in texts)))
-    return numbered or len(people) > len(kinds)
+    numbered, outnumber = all(map(_has_digit, subjects)), len(subjects) > len(kinds)
+    if not any(map(_has_digit, texts)):
+        return numbered or outnumber
+    # site1_001 is a subject, but patient1_001 is a frame.
+    frames = all(map(str.isdecimal, texts)) and (outnumber or (set_apart and len(subjects) == 1))
+    return numbered and (frames or all(map(_SUBJECT_PREFIX.match, subjects)))
+
+
+def _ending(ids: tuple[Words, ...], beside: list[Words]) -> tuple[_Likelihood, tuple[str, ...]]:
+    """The words after the id in every file's name, as in s01_molar, which name a structure."""
+    in_file = [tuple(word for word in left if not word.depth) for left in beside]
+    endings = {tuple(word.text for word in left) for left in in_file}
+    if endings == {()}:
+        return _Likelihood.NOTHING, ()
+    pairs = zip(in_file, ids, strict=True)
+    follow = all(
+        own[-1].depth or left[0].position > own[-1].position for left, own in pairs if left and own
+    )
+    if len(endings) == 1 and follow and not _has_digit("".join(ending := endings.pop())):
+        return _Likelihood.COMMON_ENDING, ending
+    return _Likelihood.REMARKS, ()
 
 
 def _has_digit(text: str) -> bool:
     return any(map(str.isdecimal, text))
 
 
-def _joined(chosen: tuple[_Word, ...]) -> str:
-    return "".join((word.before or "_") * (i > 0) + word.text for i, word in enumerate(chosen))
+def _joined(own: Words) -> str:
+    return "".join((word.separator or "_") * (i > 0) + word.text for i, word in enumerate(own))

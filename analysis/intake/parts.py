@@ -34,7 +34,9 @@ def labelled_parts(mesh: Mesh, spec: ImportSpec) -> list[Part]:
         return []
     names = mesh.label_names | spec.labels
     labels = mesh.face_labels
-    named = {label: _plain(names.get(label, f"part_{label}")) for label in np.unique(labels).tolist()}
+    named = {
+        label: _plain(names.get(label, f"part_{label}")) for label in np.unique(labels).tolist()
+    }
     pieces = {}
     for name in dict.fromkeys(named.values()):
         own = np.isin(labels, [label for label in named if named[label] == name])
@@ -44,7 +46,9 @@ def labelled_parts(mesh: Mesh, spec: ImportSpec) -> list[Part]:
     if not (spec.split_parts or spec.labels or apart or cardiac):
         return []
     attached = not (apart and names)
-    return [Part(name, used, faces.astype(np.int32), attached) for name, (used, faces) in pieces.items()]
+    return [
+        Part(name, used, faces.astype(np.int32), attached) for name, (used, faces) in pieces.items()
+    ]
 
 
 def _plain(name: str) -> str:

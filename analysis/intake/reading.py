@@ -49,7 +49,10 @@ def read_meshes(files: Sequence[SourceFile], progress: Progress = unreported) ->
 
 def _read_batches(files: Sequence[SourceFile]) -> Iterator[Reading]:
     batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
-    if sum(file.path.stat().st_size for file in files if file.path.exists()) < _PARALLEL_ABOVE_BYTES:
+    if (
+        sum(file.path.stat().st_size for file in files if file.path.exists())
+        < _PARALLEL_ABOVE_BYTES
+    ):
         return map(_read_batch, batches)
     from joblib import Parallel, delayed
 

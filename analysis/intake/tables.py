@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.data.columns import cell_text, is_number
-from analysis.data.names import find_name, folded
+from analysis.data.columns import cell_text
+from analysis.data.names import folded
+from analysis.data.numbers import is_number
 from analysis.errors import InputError
 from analysis.intake.sources import SourceFile
-from analysis.intake.spec import ImportSpec
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
@@ -42,22 +42,19 @@ class Sheet:
         return self.file.lower().endswith(".txt")
 
 
-def candidate_sheets(files: Sequence[SourceFile], spec: ImportSpec) -> list[Sheet]:
-    """The tables among the files that could hold the subjects."""
+def sheets_among(files: Sequence[SourceFile]) -> list[Sheet]:
+    """The tables among a cohort's files. One that can't be read matters only if no other can."""
     sheets: list[Sheet] = []
     problems = []
     for file in files:
-        if file.name == spec.table or (not spec.table and file.suffix in TABLE_SUFFIXES):
+        if file.suffix in TABLE_SUFFIXES:
             try:
                 sheets += read_sheets(file)
             except InputError as problem:
-                # A text file that nobody chose is most likely a README.
-                problems += [problem] if spec.table or file.suffix != ".txt" else []
+                # A text file that is no table is most likely a README.
+                problems += [problem] if file.suffix != ".txt" else []
     if problems and all(sheet.may_be_prose for sheet in sheets):
         raise problems[0]
-    if spec.sheet:
-        chosen = find_name(spec.sheet, [sheet.name for sheet in sheets if sheet.name], "sheet")
-        sheets = [sheet for sheet in sheets if sheet.name == chosen]
     return sheets
 
 
@@ -65,7 +62,9 @@ def read_sheets(file: SourceFile) -> list[Sheet]:
     if not file.path.is_file():
         raise InputError(f"The table {file.name} doesn't exist. Check the path.")
     if file.path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{file.name} is over {MOST_BYTES // 10**6} MB. Keep the columns you need.")
+        raise InputError(
+            f"{file.name} is over {MOST_BYTES // 10**6} MB. Keep the columns you need."
+        )
     workbook = file.suffix in WORKBOOK_SUFFIXES
     grids = _workbook_rows(file) if workbook else {"": _text_rows(file)}
     tables = {name: _cells(rows, file.name) for name, rows in grids.items()}
@@ -80,7 +79,10 @@ def _workbook_rows(file: SourceFile) -> dict[str, Rows]:
 
     try:
         with CalamineWorkbook.from_path(file.path) as workbook:
-            sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+            sheets = {
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            }
             return {
                 name: [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 for name, sheet in sheets.items()
@@ -100,6 +102,7 @@ def _text_rows(file: SourceFile) -> Rows:
     try:
         found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         text = io.TextIOWrapper(io.BytesIO(data), found["encoding"] or "utf-8").read()
+        text = text.replace("\0", "")  # Fixed-width exports pad with these.
         # The last lines are rows of data, whatever stands above the header.
         sample = "\n".join(text.rstrip().split("\n")[-50:])[-50_000:]
         dialect = Sniffer().sniff(sample, delimiters=",;\t|") if sample else None
@@ -113,12 +116,16 @@ def _text_rows(file: SourceFile) -> Rows:
 
 
 def _cells(rows: Rows, file: str) -> pd.DataFrame:
-    grid = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).fillna("")
+    width = max(map(len, rows), default=0)
+    padded = [row + [""] * (width - len(row)) for row in rows]
+    grid = pd.DataFrame(padded, index=range(1, len(rows) + 1), dtype=object)
     grid = grid[(grid != "").any(axis=1)]
     if len(grid) < 2:
         return pd.DataFrame()
     line = _header_line(grid)
     header, body = grid.loc[line].tolist(), grid.loc[line + 1 :]
+    if body.empty:
+        return pd.DataFrame()
     overflow = body.iloc[:, len(rows[line - 1]) :] != ""
     if overflow.all(axis=None) and overflow.shape[1] == 1:
         # R writes no header over its row names.
@@ -128,39 +135,43 @@ def _cells(rows: Rows, file: str) -> pd.DataFrame:
             f"Row {overflow.any(axis=1).idxmax()} of {file} has more cells than the header, so its "
             "values may be in the wrong columns. Put quotes around values that hold a separator."
         )
-    # A row of units under the header is dropped with the rows that have no id; these must survive.
-    units = [folded(cell).strip("[]()") for cell in body.iloc[0]] if len(body) else header
-    header = [f"{h} ({unit})" if unit in _IMPERIAL else h for h, unit in zip(header, units, strict=True)]
+    in_use = [bool(name) or any(body[position]) for position, name in enumerate(header)]
+    return body.set_axis(_column_names(header, body.iloc[0].tolist()), axis=1).loc[:, in_use]
+
+
+def _column_names(header: list[str], first_row: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
-    for position, name in enumerate(header, 1):
+    for position, (name, below) in enumerate(zip(header, first_row, strict=True), 1):
+        name = name or f"column {position}"
+        # A row of units is passed over for having no id, but these change what numbers mean.
+        if (unit := folded(below).strip("[]()")) in _IMPERIAL and not all(first_row):
+            name = f"{name} ({unit})"
         seen[name] += 1
-        names.append(f"column {position}" if not name else f"{name} ({seen[name]})" if seen[name] > 1 else name)
-    return body.set_axis(names, axis=1).loc[:, (body != "").any().to_numpy() | grid.loc[line].astype(bool).to_numpy()]
+        names.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
+    return names
 
 
 def _header_line(grid: pd.DataFrame) -> int:
     """The row that names the columns, below any titles, export details or group headings."""
-    filled = grid != ""
-    usual = filled.columns[filled.mean() >= min(0.5, filled.mean().max())]
-    # The first column's name is often left empty.
-    named = usual[1:] if len(usual) > 1 else usual
-    top = grid.head(_HEADER_WITHIN)
-    full = [line for line in top.index if filled.loc[line, named].all()] or [top.index[0]]
+    share_filled = (grid != "").mean()
+    usual = grid.loc[:, share_filled >= min(0.5, share_filled.max())]
+    top: dict[int, list[str]] = usual.head(_HEADER_WITHIN).T.to_dict("list")
 
     def reads_as_names(line: int) -> bool:
-        cells = [(column, top.at[line, column]) for column in usual if top.at[line, column]]
-        return not any(is_number(cell) or (grid[at] == cell).sum() > 1 for at, cell in cells)
+        # Values are numbers, or recur in their column; names do neither.
+        recurring = ((usual == top[line]) & (usual != "")).sum() > 1
+        return not recurring.any() and not any(map(is_number, top[line]))
 
-    header = full[0]
-    if not reads_as_names(header):
-        # A column without a name makes the first row of data look like the first full row.
-        above = [line for line in top.index if line < header and filled.loc[line, usual].mean() > 0.5]
-        if above and reads_as_names(above[-1]):
-            return int(above[-1])
-    for line in full[1:]:
-        repeats = top.loc[header, usual].duplicated().any() or not filled.loc[header, usual].all()
-        after_gap = line - 1 not in grid.index and line - 1 > header
-        if reads_as_names(line) and filled.loc[line, usual].all() and (after_gap or (repeats and line == header + 1)):
+    # The first column's name is often left empty.
+    header, *later = [line for line in top if all(top[line][1:] or top[line])] or list(top)
+    above = [line for line in top if line < header and top[line].count("") < usual.shape[1] / 2]
+    if above and not reads_as_names(header) and reads_as_names(above[-1]):
+        # A column without a name made the first row of data look like the first full row.
+        return above[-1]
+    for line in later:
+        holds_groups = len(set(filter(None, top[header]))) < usual.shape[1] and line == header + 1
+        after_gap = line - 1 not in top and line - header < 8
+        if (holds_groups or after_gap) and all(top[line]) and reads_as_names(line):
             header = line
-    return int(header)
+    return header

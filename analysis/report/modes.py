@@ -80,6 +80,6 @@ def _page(result: ModeResult) -> str:
         version=version("cohortshape"),
         scene=scene_data(picture),
         scores=scores,
-        styles=joined("theme.css", "viewer/*.css"),
+        styles=joined("base.css", "viewer/*.css"),
         scripts=[get_plotlyjs(), joined("viewer/*.js")],
     )

@@ -5,11 +5,15 @@ from pathlib import Path
 import pandas as pd
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a CSV file, index first, in which no text can act as a formula."""
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """A CSV file, index first, in which no text can act as a formula."""
     inert = table.reset_index().map(_inert).rename(columns=_inert)
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    inert.to_csv(path, index=False, encoding="utf-8-sig")
+    return inert.to_csv(index=False).encode("utf-8-sig")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    path.write_bytes(csv_bytes(table))
 
 
 def _inert(cell: object) -> object:

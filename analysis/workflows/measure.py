@@ -41,7 +41,9 @@ class Measurement:
 
 def sizes_of(vertices: Floats, template: Template) -> Sizes:
     volumes, areas = volumes_and_areas(vertices, template.closure)
-    apex, base = (vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base))
+    apex, base = (
+        vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base)
+    )
     return Sizes(volumes / 1000, areas / 100, np.linalg.norm(base - apex, axis=1) / 10)
 
 
@@ -111,10 +113,13 @@ def measurements(
             continue
     has_clinical = bool(found)
     for shapes, size in zip(sets, sizes, strict=True):
-        label = " ".join(filter(None, [study.label_of(shapes.structure), shapes.phase]))
+        structure = study.label_of(shapes.structure) if len(study.structures) > 1 else ""
+        prefix = "".join(f"{word} " for word in (structure, shapes.phase) if word)
         headline = shapes.role == "other" or not has_clinical
-        volume = Measurement(f"{label} volume", "mL", size.volume_ml, headline)
-        area = Measurement(f"{label} area", "cm²", size.area_cm2, headline)
+        volume = Measurement(
+            f"{prefix}volume" if prefix else "Volume", "mL", size.volume_ml, headline
+        )
+        area = Measurement(f"{prefix}area" if prefix else "Area", "cm²", size.area_cm2, headline)
         found |= {f"{shapes.name}_volume_ml": volume, f"{shapes.name}_area_cm2": area}
     return found
 

@@ -126,7 +126,7 @@ class ModeResult:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Each subject's score and probability of being a case, from a model that never saw them."""
+        """Each subject's score and probability of being a case, by a model that never saw them."""
         evidence = self.evidence
         columns = {
             "group": np.where(evidence.is_case, self.picture.case, self.picture.control),

@@ -92,7 +92,9 @@ class ModeSpec:
                 object.__setattr__(self, name, str(getattr(self, name)))
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in get_args(choices):
-                raise InputError(f"'{value}' is no {name}. Choose from {listing(get_args(choices))}.")
+                raise InputError(
+                    f"'{value}' is no {name}. Choose from {listing(get_args(choices))}."
+                )
         for name, (least, most) in LIMITS.items():
             value = getattr(self, name)
             if value is None and getattr(ModeSpec, name) is None:

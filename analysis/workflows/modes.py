@@ -168,9 +168,13 @@ class ModeAnalysis:
         if spec.reducer != "pca" and (used := len(reduction.basis)) < recipe.pls_components:
             notes.append(f"These shapes allow {used} PLS components, not {recipe.pls_components}.")
         if (folds := self._fold_count()) < spec.folds:
-            notes.append(f"Validation used {folds} folds, one for each subject of the smaller group.")
+            notes.append(
+                f"Validation used {folds} folds, one for each subject of the smaller group."
+            )
         if spec.remove_size:
-            notes.append("Size is removed from the shapes, but not from the subjects' measurements.")
+            notes.append(
+                "Size is removed from the shapes, but not from the subjects' measurements."
+            )
         if self.space.variance_kept < 1 - 1e-6:
             notes.append(
                 f"The cohort is so large that it was reduced to {len(self.space.axes)} axes, which "

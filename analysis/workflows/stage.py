@@ -49,6 +49,8 @@ def set_stage(study: Study, sets: tuple[ShapeSet, ...]) -> tuple[Stage, list[Flo
     usual = {shapes: placed(shapes) for shapes in study.select((), ())}
     everything = np.concatenate(list(usual.values()))
     ventricle = next((s for role in ("lv_endo", "lv_epi") for s in usual if s.role == role), None)
+    rotation: Floats
+    axes: Floats
     if ventricle is None:
         rotation, axes, pivot = np.eye(3), principal_axes(everything), everything.mean(axis=0)
     else:

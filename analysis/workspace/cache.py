@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from flask_caching.backends import FileSystemCache
 from pydantic import ConfigDict, TypeAdapter
@@ -22,7 +22,7 @@ class DiskCache:
         self._files = FileSystemCache(str(folder), threshold=_MOST_ENTRIES, default_timeout=0)
 
     def get(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
-        key, adapter = f"{code_version()} {key}", _adapter(kind)
+        key, adapter = f"{code_version()} {key}", _adapter(cast(Any, kind))
         if (plain := self._files.get(key)) is not None:
             stored: T = adapter.validate_python(plain)[0]
             return stored

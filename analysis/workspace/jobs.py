@@ -57,7 +57,9 @@ class Job:
         except FileNotFoundError:
             state = JobState("running" if (self.folder / "process.json").exists() else "new")
         if state.status == "running" and not alive:
-            return replace(state, status="interrupted", message="The job stopped before it finished.")
+            return replace(
+                state, status="interrupted", message="The job stopped before it finished."
+            )
         return state
 
     def cancel(self) -> None:
@@ -71,7 +73,10 @@ class Job:
             pid, created = json.loads((self.folder / "process.json").read_bytes())
             process = psutil.Process(pid)
             # A process number can be reused.
-            if abs(process.create_time() - created) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            if (
+                abs(process.create_time() - created) < 2
+                and process.status() != psutil.STATUS_ZOMBIE
+            ):
                 return process
         return None
 

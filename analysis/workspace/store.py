@@ -1,4 +1,4 @@
-"""A study on disk: one manifest, and arrays named by their content. docs/architecture.md has it all.
+"""A study on disk: one manifest, and arrays named by their content.
 
 The manifest is written last and in one step, so a folder holds a whole study or none.
 """

@@ -17,7 +17,7 @@ from analysis.intake.draft import Draft
 from analysis.intake.reading import Reading, mesh_files, read_meshes
 from analysis.intake.sources import SourceFile, is_litter, list_files
 from analysis.intake.spec import ImportSpec
-from analysis.intake.tables import TABLE_SUFFIXES, candidate_sheets
+from analysis.intake.tables import TABLE_SUFFIXES, sheets_among
 from analysis.workspace.cache import DiskCache
 from analysis.workspace.files import write_whole
 from analysis.workspace.jobs import Job
@@ -107,4 +107,4 @@ def _reading(folder: Path, key: str) -> Reading:
 def _draft(folder: Path, content_key: str, spec_key: str) -> Draft:
     upload = Upload(folder)
     reading = _reading(folder, upload._content_key(tables=False))
-    return Draft(reading, candidate_sheets(upload.files(), upload.spec), upload.spec)
+    return Draft(reading, sheets_among(upload.files()), upload.spec)

@@ -21,7 +21,13 @@ from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workspace.cache import DiskCache, DiskMemo
-from analysis.workspace.store import MANIFEST, StudyEntry, read_entry, read_stored_study, write_study
+from analysis.workspace.store import (
+    MANIFEST,
+    StudyEntry,
+    read_entry,
+    read_stored_study,
+    write_study,
+)
 from analysis.workspace.uploads import Upload
 
 _OPEN_STUDIES = 4
@@ -54,7 +60,8 @@ class Workspace:
             raise InputError(f"Give the study a name of 1 to {_LONGEST_NAME} characters.")
         if name in self and not replace:
             raise InputError(
-                f"There is already a study called '{name}'. Choose another name, or delete that one."
+                f"There is already a study called '{name}'. Choose another name, "
+                "or delete that one."
             )
 
     def save(self, study: Study, name: str, *, replace: bool = False) -> None:
@@ -90,12 +97,16 @@ class Workspace:
     def picture(self, name: str, spec: ModeSpec) -> ModePicture:
         study = self.open(name)
         key = f"picture {study.version} {spec}"
-        return self._results(name).get(key, ModePicture, lambda: ModeAnalysis(study, spec).picture())
+        return self._results(name).get(
+            key, ModePicture, lambda: ModeAnalysis(study, spec).picture()
+        )
 
     def evidence(self, name: str, spec: ModeSpec) -> ModeEvidence:
         study = self.open(name)
         key = f"evidence {study.version} {replace(spec, principal_components=0)}"
-        return self._results(name).get(key, ModeEvidence, lambda: ModeAnalysis(study, spec).evidence())
+        return self._results(name).get(
+            key, ModeEvidence, lambda: ModeAnalysis(study, spec).evidence()
+        )
 
     def run(self, name: str, spec: ModeSpec) -> ModeResult:
         """The same as `cohortshape.run` on the stored study, through the cache."""
@@ -119,13 +130,21 @@ class Workspace:
     def _folder_of(self, name: str) -> Path:
         # The hash lets any text be a name; the slug lets people find the folder.
         slug = re.sub("[^a-z0-9]+", "-", folded(name)).strip("-")[:30]
-        return self.folder / "studies" / f"{slug}_{hashlib.sha256(folded(name).encode()).hexdigest()[:10]}"
+        return (
+            self.folder
+            / "studies"
+            / f"{slug}_{hashlib.sha256(folded(name).encode()).hexdigest()[:10]}"
+        )
 
     def _existing(self, name: str) -> Path:
         # A study whose manifest can't be read is listed, and so deleted, by its folder's name.
-        folders = {file.parent.name: file.parent for file in self.folder.glob(f"studies/*/{MANIFEST}")}
+        folders = {
+            file.parent.name: file.parent for file in self.folder.glob(f"studies/*/{MANIFEST}")
+        }
         if folder := folders.get(self._folder_of(name).name) or folders.get(name):
             return folder
         names = listing((entry.name for entry in self.studies()), 20)
         there = f"It holds {names}." if names else "Import one first."
-        raise InputError(f"There is no study called '{name}' in the workspace {self.folder}. {there}")
+        raise InputError(
+            f"There is no study called '{name}' in the workspace {self.folder}. {there}"
+        )

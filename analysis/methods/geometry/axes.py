@@ -21,7 +21,7 @@ def apex_and_base(ventricle: Floats, closure: Closure) -> tuple[Ints, Ints]:
         return used[[distances.argmax()]], base
     along, *across = principal_axes(ventricle[used]) @ (ventricle[used] - ventricle[used].mean(0)).T
     radius = np.hypot(*across)
-    ends = [along < np.quantile(along, 0.15), along > np.quantile(along, 0.85)]
+    ends = [along <= np.quantile(along, 0.15), along >= np.quantile(along, 0.85)]
     if radius[ends[0]].mean() > radius[ends[1]].mean():
         along = -along
     # A flat base has no single highest vertex, so take the ones around the axis.

@@ -9,7 +9,7 @@ _MOST_ROUNDS = 200
 
 
 def best_rotations(covariances: Floats) -> Floats:
-    """The rotations R (n, 3, 3) that take `shape @ R` closest to a target, from `shape.T @ target`."""
+    """The rotations R that take `shape @ R` closest to a target, given `shape.T @ target`."""
     left, _, right = np.linalg.svd(covariances)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right

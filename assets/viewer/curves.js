@@ -1,0 +1,52 @@
+// A deformation's response curves, with a cursor and a read-out that follow the slider.
+CohortShape.Curves = class {
+  constructor() {
+    const { element } = CohortShape;
+    this.plot = element("div", { className: "plot" });
+    this.cursor = element("div", { className: "cursor" });
+    this.readout = element("dl", { className: "readout" });
+    this.chart = element("div", { className: "chart" }, this.plot, this.cursor);
+    this.element = element("div", { className: "curves" }, this.readout, this.chart);
+    new ResizeObserver(() => this.figure && this.plot.offsetParent && this.redraw()).observe(this.chart);
+  }
+
+  async show(deformation, scale, config) {
+    const figure = deformation[scale];
+    this.element.classList.toggle("no-chart", !figure);
+    if (!figure || figure === this.figure) return;
+    Object.assign(this, { figure, config });
+    await this.redraw();
+  }
+
+  async redraw() {
+    const size = { width: this.chart.clientWidth, height: this.chart.clientHeight, showlegend: false };
+    await Plotly.react(this.plot, this.figure.data, { ...this.figure.layout, ...size }, { ...this.config, responsive: false });
+    this.placeCursor();
+  }
+
+  /** `share` runs from -1 to 1 along the curves. */
+  follow(deformation, share) {
+    const { element, signed } = CohortShape;
+    this.share = share;
+    this.placeCursor();
+    const entries = deformation.curves.map(({ label, unit, colour, values }) => {
+      const at = ((share + 1) / 2) * (values.length - 1);
+      const below = Math.min(Math.floor(at), values.length - 2);
+      const value = values[below] + (at - below) * (values[below + 1] - values[below]);
+      const change = 100 * (value / values[(values.length - 1) / 2] - 1);
+      const amount = `${Math.abs(value) >= 10 ? value.toFixed(1) : value.toPrecision(3)} ${unit} `;
+      const percent = element("span", {}, Number.isFinite(change) ? `${signed(change, 1)} %` : "");
+      const entry = element("div", {}, element("dt", {}, label), element("dd", {}, amount, percent));
+      entry.style.setProperty("--series", colour);
+      return entry;
+    });
+    this.readout.replaceChildren(...entries);
+  }
+
+  placeCursor() {
+    const box = this.plot._fullLayout?._size;
+    if (!box) return;
+    const left = box.l + ((this.share + 1) / 2) * box.w;
+    Object.assign(this.cursor.style, { top: `${box.t}px`, height: `${box.h}px`, transform: `translateX(${left}px)` });
+  }
+};

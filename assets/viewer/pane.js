@@ -1,0 +1,88 @@
+// One deformation on show: its caption, 3-D view, colour bar, cross-sections and curves.
+CohortShape.Pane = class {
+  static COMPONENTS = 5;
+  static MEANINGS = { signed: "mm outwards", size: "mm moved" };
+
+  constructor(viewer, key) {
+    const { element, Curves, Section, Surfaces } = CohortShape;
+    Object.assign(this, { viewer, key, surfaces: new Surfaces(viewer.camera), curves: new Curves() });
+    this.choice = element("select", { ariaLabel: "What this view shows", onchange: () => viewer.choose(this, this.choice.value) });
+    this.question = element("p", { className: "help" });
+    this.position = element("output", { className: "position" });
+    this.ends = [element("span"), element("span")];
+    this.ramp = element("span", { className: "ramp" });
+    this.colourBar = element("div", { className: "colour-bar" }, this.ends[0], this.ramp, this.ends[1]);
+    this.sections = ["Short axis", "Long axis"].map((title, index) => new Section(title, (shift) => viewer.movePlane(index, shift)));
+    this.enlarge = element("button", { className: "icon", title: "Enlarge", ariaLabel: "Enlarge", ariaPressed: false, onclick: () => viewer.toggleEnlarged(this) }, "⤢");
+    const save = element("button", { className: "icon text", title: "Save this view as a picture", onclick: () => this.download() }, "PNG");
+    const sections = element("div", { className: "sections" }, ...this.sections.map((section) => section.element));
+    this.element = element(
+      "section",
+      { className: "pane" },
+      element("header", {}, this.choice, save, this.enlarge, this.question),
+      element("div", { className: "stage" }, this.surfaces.element, this.position, this.colourBar, sections),
+    );
+    new ResizeObserver(() => viewer.resized(this)).observe(this.surfaces.element);
+  }
+
+  get deformation() {
+    return this.viewer.deformations[this.key];
+  }
+
+  get visible() {
+    return Boolean(this.deformation) && this.element.offsetParent !== null;
+  }
+
+  /** The parts that the slider doesn't move. */
+  caption() {
+    const { element, Pane } = CohortShape;
+    const titles = Object.fromEntries(Object.entries(this.viewer.deformations).map(([key, { title }]) => [key, title]));
+    for (let number = 1; this.viewer.onChoose && number <= Pane.COMPONENTS; number++) {
+      titles[`pc${number}`] ??= `Principal component ${number}`;
+    }
+    this.choice.replaceChildren(...Object.entries(titles).map(([value, title]) => element("option", { value }, title)));
+    this.choice.value = this.key;
+    this.element.classList.toggle("absent", !this.deformation);
+    this.curves.element.classList.toggle("absent", !this.deformation);
+    this.question.textContent = this.question.title = this.deformation?.question ?? "Not available under these settings.";
+  }
+
+  async drawShapes() {
+    const { geometry, signed } = CohortShape;
+    const { viewer, deformation } = this;
+    const share = deformation.fixed ? 1 : viewer.share;
+    const position = share * deformation.reach;
+    const colours = this.colours();
+    const shapes = viewer.shownSurfaces().map((surface) => ({
+      surface,
+      points: geometry.morph(surface, viewer.mean, deformation.step, position),
+      values: colours?.values.subarray(surface.start, surface.stop).map((value) => value * (colours.low ? position : Math.abs(position))),
+    }));
+    this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
+    this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
+    this.curves.follow(deformation, share);
+    await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), viewer.ghostRings());
+  }
+
+  /** The scale is that of the slider's end, so that a colour means the same at every position. */
+  colours() {
+    const { Pane, signed } = CohortShape;
+    const { viewer, deformation } = this;
+    const kind = viewer.options.colour;
+    this.colourBar.hidden = !(kind in Pane.MEANINGS);
+    if (this.colourBar.hidden) return null;
+    const values = deformation[kind];
+    const high = Number((deformation.reach * deformation.largest[kind]).toPrecision(2)) || 1;
+    const [low, scale] = [kind === "signed" ? -high : 0, viewer.style.scales[kind]];
+    const decimals = Math.max(0, 1 - Math.floor(Math.log10(high)));
+    this.ends[0].textContent = signed(low, low ? decimals : 0);
+    this.ends[1].textContent = `${low ? signed(high, decimals) : high} ${Pane.MEANINGS[kind]}`;
+    this.ramp.style.background = `linear-gradient(to right, ${scale.map(([, colour]) => colour)})`;
+    return { values, scale, low, high, meaning: Pane.MEANINGS[kind] };
+  }
+
+  download() {
+    const title = [this.deformation.title, this.position.textContent, this.viewer.options.phase].filter(Boolean).join(", ");
+    return this.surfaces.download(title, CohortShape.Pane.MEANINGS[this.viewer.options.colour], `cohortshape-${this.key}`);
+  }
+};

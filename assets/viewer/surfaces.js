@@ -1,0 +1,64 @@
+// The 3-D drawing of one pane: a Mesh3d a surface, and rings of the mean as its ghost.
+CohortShape.Surfaces = class {
+  constructor(camera) {
+    const { element } = CohortShape;
+    this.camera = camera;
+    this.plot = element("div", { className: "plot" });
+    const label = "3-D view. Drag or use the arrow keys to turn it, and the wheel or + and - to zoom.";
+    this.element = element("div", { className: "surfaces", tabIndex: 0, role: "application", ariaLabel: label }, this.plot);
+    camera.steerFrom(this.element);
+  }
+
+  /**
+   * `shapes` are { surface, points, values }; `colours` is { scale, low, high, meaning } or null;
+   * `cut` is a plane or null; `ghost` is a list of lines or null.
+   */
+  draw(style, shapes, colours, cut, ghost) {
+    const { asText, geometry } = CohortShape;
+    const traces = shapes.map(({ surface, points, values }) => {
+      const part = cut && geometry.cut(points, surface.faces, cut);
+      const [x, y, z] = part ? part.points : points;
+      const [i, j, k] = part ? this.corners(part.faces) : (surface.corners ??= this.corners(surface.faces));
+      const paint = colours
+        ? { intensity: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high, showscale: false }
+        : { color: surface.colour };
+      const value = colours ? `<br>%{intensity:.2f} ${colours.meaning}` : "";
+      const hover = { meta: [asText(surface.label)], hovertemplate: `%{meta[0]}${value}<extra></extra>` };
+      return { ...style.mesh, x, y, z, i, j, k, ...paint, ...hover, name: asText(surface.label), visible: i.length > 0 };
+    });
+    for (const { surface, points } of cut ? shapes : []) {
+      traces.push(this.outline(geometry.slice(points, surface.faces, cut), surface.colour, 5));
+    }
+    if (ghost) traces.push(this.outline(ghost, "#7d8696", 2));
+    const layout = {
+      ...style.layout,
+      width: this.element.clientWidth,
+      height: this.element.clientHeight,
+      hoverlabel: { bgcolor: "#222833", bordercolor: "#222833", font: { color: "#fff" } },
+      scene: { ...structuredClone(style.layout.scene), dragmode: false, camera: this.camera.forPlotly(this.element) },
+    };
+    return Plotly.react(this.plot, traces, layout, { ...style.config, responsive: false, scrollZoom: false, plotGlPixelRatio: Math.min(2, devicePixelRatio) });
+  }
+
+  outline(lines, color, width) {
+    const [x, y, z] = [0, 1, 2].map((axis) => lines.flatMap((line) => [...line.map((point) => point[axis]), null]));
+    return { type: "scatter3d", mode: "lines", x, y, z, line: { color, width }, hoverinfo: "skip" };
+  }
+
+  corners(faces) {
+    return [0, 1, 2].map((corner) => faces.filter((_, index) => index % 3 === corner));
+  }
+
+  aim() {
+    return this.plot.data?.length && Plotly.relayout(this.plot, { "scene.camera": this.camera.forPlotly(this.element) });
+  }
+
+  /** Save what is on show, with a title and a colour bar, on white. */
+  download(title, meaning, filename) {
+    const colorbar = { title: { text: meaning, side: "right" }, len: 0.6, thickness: 14, outlinewidth: 0, x: 0.9 };
+    const data = this.plot.data.map((trace, index) => (index === 0 && trace.intensity ? { ...trace, showscale: true, colorbar } : trace));
+    const heading = { text: CohortShape.asText(title), y: 0.96, font: { size: 17 } };
+    const layout = { ...this.plot.layout, title: heading, paper_bgcolor: "#fff", font: { ...this.plot.layout.font, color: "#222" } };
+    return Plotly.downloadImage({ data, layout }, { format: "png", width: 900, height: 720, scale: 2, filename });
+  }
+};

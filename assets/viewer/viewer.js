@@ -1,0 +1,191 @@
+// Two panes under one camera and one slider. It draws what analysis/figures/scene.py describes,
+// and morphs it here: moving the slider makes no request.
+CohortShape.Viewer = class {
+  static PERIOD_MS = 5000;
+
+  /** `onChoose` is told what the panes should show, and may fetch a component that is missing. */
+  constructor({ panes = ["mode", "difference"], onChoose = null } = {}) {
+    const { element, Camera, Pane, Toolbar } = CohortShape;
+    Object.assign(this, { onChoose, share: 2 / 3, playing: false, deformations: {}, hidden: new Set(), shifts: [0, 0] });
+    this.options = { colour: "signed", cut: "none", ghost: false, sections: true, scale: "relative", phase: "" };
+    this.stale = new Set();
+    this.camera = new Camera(() => this.invalidate("camera"));
+    this.panes = ["mode", "difference"].map((usual, index) => new Pane(this, /^(mode|difference|pc\d+)$/.test(panes[index]) ? panes[index] : usual));
+    this.toolbar = new Toolbar(this);
+    this.element = element(
+      "div",
+      { className: "viewer card" },
+      this.toolbar.element,
+      element("div", { className: "panes" }, ...this.panes.map((pane) => pane.element)),
+      this.toolbar.transport,
+      element("div", { className: "panes" }, ...this.panes.map((pane) => pane.curves.element)),
+    );
+  }
+
+  get plotConfig() {
+    return this.style.config;
+  }
+
+  /** Resolves once the shapes are drawn. The camera, the slider and the options stay as they are. */
+  show(scene) {
+    const { unpack } = CohortShape;
+    Object.assign(this, { stage: scene.stage, style: scene.style, mean: unpack(scene.mean), ghosts: null });
+    const known = this.surfaces ?? [];
+    this.surfaces = scene.surfaces.map(
+      (surface) =>
+        known.find((old) => old.packedFaces === surface.faces && ["structure", "phase", "start"].every((key) => old[key] === surface[key])) ?? {
+          ...surface,
+          packedFaces: surface.faces,
+          faces: unpack(surface.faces, Uint32Array),
+        },
+    );
+    if (!this.surfaces.some(({ phase }) => phase === this.options.phase)) this.options.phase = this.surfaces[0].phase;
+    this.deformations = Object.fromEntries(Object.entries(scene.deformations).map(([key, data]) => [key, this.unpacked(data)]));
+    this.toolbar.describe(scene);
+    return this.invalidate("captions", "shapes", "curves");
+  }
+
+  showSubject(data) {
+    this.deformations.subject = this.unpacked(data);
+    const pane = this.panes.find(({ key }) => key === "subject") ?? this.enlarged ?? this.panes[1];
+    pane.key = "subject";
+    return this.invalidate("captions", "shapes", "curves");
+  }
+
+  unpacked(data) {
+    const { unpack } = CohortShape;
+    const [step, signed] = [unpack(data.step), unpack(data.signed)];
+    const size = signed.map((_, i) => Math.hypot(step[3 * i], step[3 * i + 1], step[3 * i + 2]));
+    // A few stray vertices shouldn't wash out the colours of all the others.
+    const nearLargest = (values) => values.map(Math.abs).sort()[Math.floor(0.99 * (values.length - 1))];
+    return { ...data, step, signed, size, largest: { signed: nearLargest(signed), size: nearLargest(size) } };
+  }
+
+  choose(pane, key) {
+    pane.key = key;
+    this.onChoose?.(this.panes.map((each) => each.key));
+    this.invalidate("captions", "shapes", "curves");
+  }
+
+  set(options) {
+    Object.assign(this.options, options);
+    this.element.classList.toggle("no-sections", !this.options.sections);
+    this.ghosts = null;
+    this.invalidate("shapes", "curves");
+  }
+
+  reveal(structure, shown) {
+    this.hidden[shown ? "delete" : "add"](structure);
+    this.set({});
+  }
+
+  movePlane(index, shift) {
+    this.shifts[index] = shift;
+    this.set({});
+  }
+
+  /** `share` runs from -1 to 1 over each deformation's reach. */
+  moveTo(share) {
+    this.share = share;
+    return this.invalidate("shapes");
+  }
+
+  toggleEnlarged(pane) {
+    this.enlarged = this.enlarged === pane ? null : pane;
+    this.element.classList.toggle("enlarged", Boolean(this.enlarged));
+    for (const each of this.panes) {
+      each.element.hidden = each.curves.element.hidden = Boolean(this.enlarged) && each !== pane;
+      each.enlarge.ariaPressed = each === this.enlarged;
+    }
+    this.invalidate("shapes", "curves");
+  }
+
+  resized(pane) {
+    const { clientWidth, clientHeight } = pane.surfaces.element;
+    const drawn = pane.surfaces.plot.layout;
+    if (pane.visible && drawn && (drawn.width !== clientWidth || drawn.height !== clientHeight)) this.invalidate("shapes");
+  }
+
+  play() {
+    this.playing = true;
+    this.started = performance.now() - (Math.asin(this.share) / (2 * Math.PI)) * CohortShape.Viewer.PERIOD_MS;
+    this.invalidate("shapes");
+  }
+
+  pause() {
+    this.playing = false;
+    this.toolbar.follow();
+  }
+
+  dispose() {
+    this.pause();
+    this.element.remove();
+    // A browser allows only a few WebGL contexts.
+    for (const pane of this.panes) Plotly.purge(pane.surfaces.plot);
+  }
+
+  shownSurfaces() {
+    return this.surfaces.filter(({ structure, phase }) => phase === this.options.phase && !this.hidden.has(structure));
+  }
+
+  /** The short-axis (0) or long-axis (1) plane. */
+  plane(index) {
+    const { radius, pivot, axes: [length, width, depth] } = this.stage;
+    const [normal, up] = index ? [depth.map((value) => -value), length] : [length, depth];
+    const shift = this.shifts[index];
+    return { normal, up, right: width, shift, offset: CohortShape.geometry.dot(normal, pivot) + shift * radius };
+  }
+
+  cutPlane() {
+    return this.options.cut === "none" ? null : this.plane(Number(this.options.cut));
+  }
+
+  ghostShapes() {
+    const { geometry } = CohortShape;
+    this.ghosts ??= { shapes: this.shownSurfaces().map((surface) => ({ surface, points: geometry.morph(surface, this.mean, this.mean, 0) })) };
+    return this.ghosts.shapes;
+  }
+
+  /** Rings of the mean shape. Transparent faces would be drawn out of order. */
+  ghostRings() {
+    if (!this.options.ghost) return null;
+    const { geometry } = CohortShape;
+    const shapes = this.ghostShapes();
+    if (!this.ghosts.rings) {
+      const levels = Array.from({ length: 15 }, (_, index) => ((index - 7) / 7.5) * this.stage.radius);
+      const planes = [this.plane(1), ...levels.map((offset) => ({ normal: this.stage.axes[0], offset }))];
+      this.ghosts.rings = planes.flatMap((plane) => shapes.flatMap(({ surface, points }) => geometry.slice(points, surface.faces, plane)));
+    }
+    return this.ghosts.rings;
+  }
+
+  /** Ask for a frame. Requests that come faster than frames are drawn share one. */
+  invalidate(...parts) {
+    for (const part of parts) this.stale.add(part);
+    this.nextFrame ??= Promise.allSettled([this.frame])
+      .then(() => new Promise(requestAnimationFrame))
+      .then(() => {
+        this.nextFrame = null;
+        return (this.frame = this.drawFrame());
+      });
+    return this.nextFrame;
+  }
+
+  async drawFrame() {
+    const { stale } = this;
+    this.stale = new Set();
+    if (!this.element.isConnected) this.playing = false;
+    if (this.playing) this.share = Math.sin((2 * Math.PI * (performance.now() - this.started)) / CohortShape.Viewer.PERIOD_MS);
+    this.toolbar.follow();
+    if (stale.has("captions")) for (const pane of this.panes) pane.caption();
+    const panes = this.panes.filter((pane) => pane.visible);
+    for (const pane of panes) {
+      if (stale.has("shapes")) await pane.drawShapes();
+      else if (stale.has("camera")) await pane.surfaces.aim();
+    }
+    if (stale.has("curves")) {
+      for (const pane of panes) await pane.curves.show(pane.deformation, this.options.scale, this.plotConfig);
+    }
+    if (this.playing) this.invalidate("shapes");
+  }
+};

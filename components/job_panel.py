@@ -1,0 +1,68 @@
+"""A job's progress, with buttons to cancel it and to start it again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, ctx, dcc, html, set_props
+
+from analysis.workspace.jobs import Job
+from components.widgets import show_anew
+
+
+def job_panel(name: str) -> html.Div:
+    buttons = [
+        dmc.Button("Cancel", id=f"{name}-cancel", variant="default"),
+        dmc.Button("Start again", id=f"{name}-again", display="none"),
+    ]
+    return html.Div(
+        [
+            html.P("Starting", id=f"{name}-status", role="status"),
+            dmc.Progress(id=f"{name}-bar", value=0, size="lg", **{"aria-label": "Progress"}),
+            html.Div(buttons, className="row"),
+            dcc.Interval(id=f"{name}-clock", interval=300),
+        ],
+        className="card job",
+    )
+
+
+def register_job_panel(
+    app: Dash, name: str, owner: State, job: Callable[[Any], Job], start: Callable[[Any], None]
+) -> None:
+    """`job` and `start` take the value of `owner`. When the job is done, the page is shown anew."""
+
+    @app.callback(
+        Input(f"{name}-cancel", "n_clicks"),
+        Input(f"{name}-again", "n_clicks"),
+        owner,
+        prevent_initial_call=True,
+    )
+    def command(cancels: int, restarts: int, key: Any) -> None:
+        if ctx.triggered_id == f"{name}-cancel":
+            job(key).cancel()
+        else:
+            start(key)
+        set_props(f"{name}-clock", {"disabled": False})
+
+    @app.callback(
+        Output(f"{name}-status", "children"),
+        Output(f"{name}-status", "className"),
+        Output(f"{name}-bar", "value"),
+        Output(f"{name}-cancel", "display"),
+        Output(f"{name}-again", "display"),
+        Output(f"{name}-clock", "disabled"),
+        Input(f"{name}-clock", "n_intervals"),
+        owner,
+        # Dash drops a reply once the next tick has asked again, so a slow one would never show.
+        running=[(Output(f"{name}-clock", "max_intervals"), 0, -1)],
+    )
+    def follow(ticks: int, key: Any) -> tuple[str, str, float, str, str, bool]:
+        state = job(key).state()
+        if state.status == "done":
+            show_anew()
+            return "Checking the shapes", "", 100, "none", "none", True
+        share = 100 * state.done / (state.total or 1)
+        if state.status == "running":
+            count = f": {state.done:,} of {state.total:,}" if state.total else ""
+            return state.task + count, "", share, "block", "none", False
+        return state.message, "problem", share, "none", "block", True

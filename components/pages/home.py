@@ -1,0 +1,140 @@
+"""The first screen: a demo, a drop zone, and the stored studies."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash.exceptions import PreventUpdate
+
+from analysis.demo.athletes import simulate_athletes
+from analysis.errors import counted, listing
+from analysis.workspace.store import StudyEntry
+from analysis.workspace.workspace import Workspace
+from components.widgets import Query, address, drop_zone, go_to, link
+
+DEMO = "Athletes (simulated)"
+
+
+def layout(workspace: Workspace, query: Query) -> html.Main:
+    demo = html.Section(
+        [
+            html.Div(className="demo-art"),
+            html.H2("See it on a simulated cohort"),
+            html.P(
+                "166 hearts. Do athletes have heavier ventricles? It depends on whether you "
+                "allow for body size.",
+                className="help",
+            ),
+            dmc.Button("Athletes demo", id="demo", size="md"),
+        ],
+        className="card demo",
+    )
+    own = drop_zone(
+        "Drop your own cohort here",
+        "A folder, a ZIP or files of meshes in correspondence (VTK, VTP, PLY, OBJ, OFF), "
+        "and a CSV or Excel table. They stay on this machine.",
+    )
+    confirmation = dmc.Modal(
+        [
+            html.P(id="doomed-text"),
+            dmc.Group(dmc.Button("Delete", id="confirm-delete", color="red"), justify="flex-end"),
+        ],
+        id="deletion",
+        title="Delete this study?",
+        centered=True,
+    )
+    return html.Main(
+        [
+            html.H1("How does shape differ between your groups?"),
+            html.P(
+                "Statistical shape analysis of organs that allows for age, sex, "
+                "body size or any other confounder.",
+                className="lead",
+            ),
+            html.Div([demo, own], className="doors"),
+            html.Div(_stored(workspace), id="stored"),
+            confirmation,
+            dcc.Store(id="doomed"),
+        ],
+        className="home",
+    )
+
+
+def _stored(workspace: Workspace) -> list[Any]:
+    rows = [_study_row(entry) for entry in workspace.studies()]
+    rows += [
+        html.Li(
+            [
+                link(upload.suggested_name, address("import", upload=upload.id)),
+                html.Span("Uploaded, but not yet a study", className="help"),
+            ]
+        )
+        for upload in workspace.uploads()
+    ]
+    return [html.H2("Your studies"), html.Ul(rows, className="card studies")] if rows else []
+
+
+def _study_row(entry: StudyEntry) -> html.Li:
+    facts = [
+        counted(entry.subjects, "subject"),
+        listing(entry.structures, 4),
+        listing(entry.phases, 2),
+        entry.saved[:10],
+    ]
+    return html.Li(
+        [
+            link(entry.name, address("explore", study=entry.name)),
+            html.Span(entry.problem or " · ".join(filter(None, facts)), className="help"),
+            dmc.Button(
+                "Delete",
+                id={"delete": entry.name},
+                variant="subtle",
+                color="gray",
+                size="compact-sm",
+            ),
+        ]
+    )
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.callback(
+        Input("demo", "n_clicks"),
+        running=[(Output("demo", "loading"), True, False)],
+        prevent_initial_call=True,
+    )
+    def open_demo(clicks: int) -> None:
+        if DEMO not in workspace:
+            workspace.save(simulate_athletes().study(), DEMO, replace=True)
+        go_to(
+            address("explore", study=DEMO, outcome="group", confounders=["age", "bsa", "sex"])
+            + "#play"
+        )
+
+    @app.callback(
+        Output("deletion", "opened"),
+        Output("doomed", "data"),
+        Output("doomed-text", "children"),
+        Input({"delete": ALL}, "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def ask_first(clicks: list[int | None]) -> tuple[bool, str, str]:
+        if not ctx.triggered[0]["value"]:
+            raise PreventUpdate
+        name = ctx.triggered_id["delete"]
+        return (
+            True,
+            name,
+            f"'{name}' and its cached results will be gone. "
+            "The files that you imported it from stay.",
+        )
+
+    @app.callback(
+        Output("stored", "children"),
+        Output("deletion", "opened", allow_duplicate=True),
+        Input("confirm-delete", "n_clicks"),
+        State("doomed", "data"),
+        prevent_initial_call=True,
+    )
+    def delete(clicks: int, name: str) -> tuple[list[Any], bool]:
+        workspace.delete(name)
+        return _stored(workspace), False

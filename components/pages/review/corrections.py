@@ -1,0 +1,51 @@
+"""Turning an edit on the import page into a change of the import's spec."""
+
+from dataclasses import replace
+from typing import Any
+
+from analysis.data.roles import ROLE_LABELS
+from analysis.intake.spec import ImportSpec
+
+_ROLE_OF_LABEL = {label: role for role, label in ROLE_LABELS.items()}
+
+
+def corrected(spec: ImportSpec, control: str, value: Any) -> ImportSpec:
+    """`value` is a field's new value, or a grid's list of edited cells."""
+    match control:
+        case "files":
+            rows = (edit["data"] for edit in value)
+            names = {
+                r["id"]: (r["subject"] or "", r["structure"] or "", r["phase"] or "") for r in rows
+            }
+            return replace(spec, names=spec.names | names)
+        case "columns":
+            return replace(
+                spec, types=spec.types | {edit["data"]["id"]: edit["value"] for edit in value}
+            )
+        case "structures":
+            for edit in value:
+                spec = _structure_corrected(spec, edit)
+            return spec
+        case "pattern":
+            return replace(spec, pattern=value.strip() or None, names={}, rename={}, roles={})
+        case "sheet":
+            table, _, sheet = value.partition("\n")
+            return replace(spec, table=table, sheet=sheet or None, id_column=None, types={})
+        case "id-column":
+            return replace(spec, id_column=value, types={})
+        case "parts":
+            return replace(spec, split_parts=value == "split", rename={}, roles={})
+        case "unit":
+            return replace(spec, unit=value)
+        case "keep":
+            return replace(spec, keep=tuple(value))
+    return ImportSpec()
+
+
+def _structure_corrected(spec: ImportSpec, edit: dict[str, Any]) -> ImportSpec:
+    row = edit["data"]
+    if edit["colId"] == "role":
+        return replace(spec, roles=spec.roles | {row["name"]: _ROLE_OF_LABEL[row["role"]]})
+    name = (row["name"] or "").strip() or row["id"]
+    roles = {name if old == edit["oldValue"] else old: role for old, role in spec.roles.items()}
+    return replace(spec, rename=spec.rename | {row["id"]: name}, roles=roles)

@@ -1,0 +1,100 @@
+"""The import page's layout and callbacks."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from analysis.errors import InputError
+from analysis.workspace.uploads import Upload
+from analysis.workspace.workspace import Workspace
+from components.job_panel import job_panel, register_job_panel
+from components.pages.review.corrections import corrected
+from components.pages.review.sections import filled_in, fix, form
+from components.widgets import Query, address, drop_zone, go_to, required
+
+_GRIDS = ("files", "structures", "columns")
+_FIELDS = ("pattern", "sheet", "id-column", "unit", "parts", "keep")
+
+
+def layout(workspace: Workspace, query: Query) -> html.Main:
+    upload = workspace.upload(required(query, "upload"))
+    if not upload.sources:
+        raise InputError(
+            "This upload holds no files. It may have become a study, or been discarded."
+        )
+    if upload.reading_job().state().status == "new":
+        upload.start_reading()
+    if upload.reading_job().state().status == "done":
+        content = [*form(upload), dcc.Store(id="shown")]
+    else:
+        content = [
+            html.H1("Reading your files"),
+            job_panel("reading"),
+            drop_zone("Add or replace files", "What you have uploaded so far is kept.", upload.id),
+        ]
+    discard = dmc.Button("Discard this upload", id="discard", variant="subtle", color="red")
+    return html.Main(
+        [*content, html.Div(discard), dcc.Store(id="upload", data=upload.id)], className="sheet"
+    )
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    register_job_panel(
+        app,
+        "reading",
+        State("upload", "data"),
+        job=lambda upload_id: workspace.upload(upload_id).reading_job(),
+        start=lambda upload_id: workspace.upload(upload_id).start_reading(),
+    )
+
+    @app.callback(
+        Output("shown", "data"),
+        Input({"fix": ALL}, "value"),
+        *(Input(name, "cellValueChanged") for name in _GRIDS),
+        Input("reset", "n_clicks"),
+        State("upload", "data"),
+        State("shown", "data"),
+        running=[(Output("create", "loading"), True, False)],
+    )
+    def correct(*values: Any) -> Any:
+        upload, shown = workspace.upload(values[-2]), values[-1]
+        if shown is not None and not _apply_edits(upload, shown):
+            return no_update
+        props = filled_in(upload)
+        for name, own in props.items():
+            set_props(fix(name) if name in _FIELDS else name, own)
+        return (shown or {}) | {name: props[name]["value"] for name in _FIELDS if name in props}
+
+    @app.callback(
+        Input("create", "n_clicks"),
+        State("study-name", "value"),
+        State("upload", "data"),
+        running=[(Output("create", "loading"), True, False)],
+        prevent_initial_call=True,
+    )
+    def create(clicks: int, name: str, upload_id: str) -> None:
+        upload = workspace.upload(upload_id)
+        try:
+            workspace.save(upload.draft().study, name)
+        except InputError as problem:
+            set_props("study-name", {"error": str(problem)})
+            return
+        upload.discard()
+        go_to(address("explore", study=name.strip()))
+
+    @app.callback(Input("discard", "n_clicks"), State("upload", "data"), prevent_initial_call=True)
+    def discard(clicks: int, upload_id: str) -> None:
+        workspace.upload(upload_id).discard()
+        go_to(address(""))
+
+
+def _apply_edits(upload: Upload, shown: dict[str, Any]) -> bool:
+    """Store what the user changed. Filling in a field triggers the callback too, but is no edit."""
+    spec, edited = upload.spec, False
+    for trigger, component in zip(ctx.triggered, ctx.triggered_prop_ids.values(), strict=False):
+        control = component if isinstance(component, str) else component["fix"]
+        if trigger["value"] is not None and trigger["value"] != shown.get(control):
+            spec, edited = corrected(spec, control, trigger["value"]), True
+    upload.correct(spec)
+    return edited

@@ -1,0 +1,122 @@
+"""The frame around every page, and the table of pages."""
+
+import logging
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, dcc, html, set_props
+
+from analysis.errors import InputError
+from analysis.workspace.workspace import Workspace
+from components.pages import cohort, explore, home, review
+from components.routes import PLOTLY_SCRIPT, add_routes
+from components.server import keep_private
+from components.widgets import address, empty_page, link, script
+
+PAGES = {"": home, "import": review, "explore": explore, "cohort": cohort}
+_STUDY_PAGES = {"explore": "Explore", "cohort": "Cohort"}
+_BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"
+_DARK = "#e3e7ee #b9c0cc #98a1b0 #6d7686 #39414f #2c333f #222833 #1a1f28 #13171e #0e1116"
+_THEME: Any = {
+    "primaryColor": "brand",
+    "primaryShade": {"light": 7, "dark": 6},
+    "colors": {"brand": _BRAND.split(), "dark": _DARK.split()},
+    "fontFamily": "Inter, system-ui, sans-serif",
+    "defaultRadius": "md",
+}
+
+
+def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
+    app = Dash(
+        __name__,
+        title="CohortShape",
+        update_title=None,
+        assets_folder=str(assets),
+        suppress_callback_exceptions=True,
+        on_error=_show_error,
+        enable_mcp=False,
+    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
+    app.config.external_scripts.append({"src": app.get_relative_path(f"/{PLOTLY_SCRIPT}")})
+    app.layout = dmc.MantineProvider(
+        [
+            html.Header(
+                [
+                    html.Div(id="navigation", className="navigation"),
+                    html.Button("◐", id="theme", className="icon", title="Light or dark"),
+                ],
+                className="top",
+            ),
+            html.Div(id="page"),
+            dmc.NotificationContainer(id="notices", position="top-right"),
+            dcc.Store(id="address"),
+            dcc.Store(id="destination"),
+        ],
+        theme=_THEME,
+        defaultColorScheme="auto",
+    )
+    app.clientside_callback(
+        script("shell", "start"), Output("address", "data"), Input("page", "id")
+    )
+    app.clientside_callback(
+        script("shell", "go"), Input("destination", "data"), prevent_initial_call=True
+    )
+
+    @app.callback(
+        Output("page", "children"),
+        Output("navigation", "children"),
+        Input("address", "data"),
+        prevent_initial_call=True,
+    )
+    def show_page(location: dict[str, str]) -> tuple[Any, list[Any]]:
+        name, query = (
+            app.strip_relative_path(location["path"]) or "",
+            parse_qs(location["search"].lstrip("?")),
+        )
+        try:
+            if name not in PAGES:
+                raise InputError("There is no page at this address.")
+            content = PAGES[name].layout(workspace, query)
+        except InputError as problem:
+            content = empty_page(str(problem), link("Go to the first page", address("")))
+        # A new key makes React start afresh, also when Back returns to the page that is shown.
+        return html.Div(content, key=location["visit"]), _navigation(name, query)
+
+    for page in PAGES.values():
+        page.register(app, workspace)
+    add_routes(app, workspace)
+    keep_private(app, host)
+    return app
+
+
+def _navigation(page: str, query: dict[str, list[str]]) -> list[Any]:
+    items: list[Any] = [link([html.Span(className="mark"), "CohortShape"], address(""), "brand")]
+    if page in _STUDY_PAGES and "study" in query:
+        study = query["study"][0]
+        items.append(html.Span(study, className="study-name"))
+        for name, title in _STUDY_PAGES.items():
+            items.append(
+                link(
+                    title,
+                    address(name, study=study),
+                    "page-link current" if name == page else "page-link",
+                )
+            )
+    return items
+
+
+def _show_error(problem: Exception) -> None:
+    message = str(problem)
+    if not isinstance(problem, InputError | OSError):
+        logging.getLogger(__name__).error("A callback failed", exc_info=problem)
+        message = "Something went wrong in CohortShape. The terminal that runs it has the details."
+    notice = {
+        "action": "show",
+        "id": message,
+        "message": message,
+        "color": "red",
+        "autoClose": 12_000,
+    }
+    set_props("notices", {"sendNotifications": [notice]})

@@ -1,0 +1,142 @@
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import cohortshape as cs
+from analysis.intake.mesh_formats import read_mesh
+from tests.cohorts import EGG, FACES, reasons, volume_ml, write_blobs, write_mesh
+
+FORMATS = [
+    ("ply", {"binary": True}),
+    ("ply", {"binary": False}),
+    ("vtk", {"binary": True, "version": 42}),
+    ("vtk", {"binary": False, "version": 42}),
+    ("VTK", {"binary": True, "version": 51}),
+    ("vtk", {"binary": False, "version": 51}),
+    ("vtp", {"binary": True}),
+    ("vtp", {"binary": False}),
+    ("off", {}),
+]
+
+
+@pytest.mark.parametrize(("suffix", "options"), [*FORMATS, ("obj", {})])
+def test_every_format_keeps_coincident_and_unused_vertices_in_order(tmp_path, suffix, options):
+    vertices = np.concatenate([EGG, EGG[:1], [[1, 2, 3]]])
+    mesh = read_mesh(write_mesh(tmp_path / f"é 1.{suffix}", vertices, **options))
+    assert mesh.vertices == pytest.approx(vertices, abs=1e-3)
+    assert (mesh.faces == FACES).all()
+
+
+def test_obj_with_normals_uvs_groups_materials_and_quads_stays_one_surface(tmp_path):
+    corners = "".join(f"v {x} {y} {z}\n" for x in (0, 10) for y in (0, 10) for z in (0, 10))
+    quads = [(1, 2, 4, 3), (5, 7, 8, 6), (1, 5, 6, 2), (3, 4, 8, 7), (1, 3, 7, 5), (2, 6, 8, 4)]
+    faces = "".join(
+        f"g side{n}\nusemtl m{n}\nvn 0 0 {n}\nvt 0 {n}\nf "
+        + " ".join(f"{c}/{n}/{n}" for c in quad)
+        + "\n"
+        for n, quad in enumerate(quads, 1)
+    )
+    (tmp_path / "cube1.obj").write_text(f"mtllib cube.mtl\n{corners}{faces}")
+    study = cs.read_study(tmp_path / "cube1.obj")
+    assert study.shapes[0].vertices.shape == (1, 8, 3)
+    assert cs.measure(study).iloc[0].tolist() == pytest.approx([1, 6])
+
+
+@pytest.mark.parametrize(("suffix", "options"), FORMATS)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@given(share=st.floats(0, 0.97))
+def test_a_cut_off_file_is_never_read_as_a_mesh(tmp_path, suffix, options, share):
+    path = write_mesh(tmp_path / f"cut.{suffix}", EGG, **options)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: int(share * len(whole))])
+    with pytest.raises(cs.InputError):
+        read_mesh(path)
+
+
+def test_bad_meshes_are_named_and_the_rest_import(tmp_path):
+    vertices, _ = write_blobs(tmp_path)
+    (tmp_path / "s1.ply").write_bytes(b"")
+    (tmp_path / "s2.ply").write_bytes((tmp_path / "s2.ply").read_bytes()[:900])
+    write_mesh(tmp_path / "s3.ply", np.where(np.arange(len(EGG))[:, None] == 5, np.nan, EGG))
+    write_mesh(tmp_path / "s4.ply", np.concatenate([EGG, EGG[:2]]))
+    write_mesh(tmp_path / "s5.ply", vertices[4] * (-1, 1, 1))
+    write_mesh(tmp_path / "s6.ply", vertices[5] / 1000)
+    order = np.random.default_rng(0).permutation(len(EGG))
+    write_mesh(tmp_path / "s7.ply", vertices[6][order])
+    write_mesh(tmp_path / "s8.ply", vertices[7][order], np.argsort(order)[FACES])
+    write_mesh(tmp_path / "s9.ply", vertices[8] + 150 * (np.arange(len(EGG))[:, None] == 9))
+    (tmp_path / "s10.ply").unlink()
+    write_mesh(tmp_path / "s10.vtk", EGG, [])
+    study = cs.read_study(tmp_path)
+    causes = [
+        "is empty",
+        "cut off",
+        "NaN",
+        "164 vertices",
+        "mirror",
+        "usual size",
+        "another order",
+        "other triangles",
+        "far off",
+        "no faces",
+    ]
+    for number, cause in enumerate(causes, 1):
+        assert f"s{number}." in reasons(study)[f"s{number}"]
+        assert cause in reasons(study)[f"s{number}"]
+    assert study.subjects == tuple(f"s{number}" for number in range(11, 25))
+    assert "s5" in cs.read_study(tmp_path, spec=cs.ImportSpec(keep=("s5",))).subjects
+
+
+def test_faces_in_another_order_or_winding_still_correspond(tmp_path):
+    vertices, _ = write_blobs(tmp_path)
+    write_mesh(tmp_path / "s1.ply", vertices[0], FACES[::-1, ::-1])
+    assert cs.measure(cs.read_study(tmp_path)).iloc[0, 0] == pytest.approx(volume_ml(vertices[0]))
+
+
+def test_a_zip_with_litter_equals_its_folder(tmp_path):
+    write_blobs(tmp_path / "cohort")
+    with zipfile.ZipFile(tmp_path / "cohort.zip", "w") as archive:
+        for file in (tmp_path / "cohort").iterdir():
+            archive.write(file, f"my cohort/{file.name}")
+        for name in (
+            ".DS_Store",
+            "__MACOSX/my cohort/._s1.ply",
+            "my cohort/Thumbs.db",
+            "README.txt",
+            "../../escape.dat",
+        ):
+            archive.writestr(name, "Nothing, really\nto see, here\n")
+    study = cs.read_study(tmp_path / "cohort.zip")
+    assert study.version == cs.read_study(tmp_path / "cohort").version
+    assert not study.excluded
+    assert not list(tmp_path.parent.rglob("escape.dat"))
+
+
+def test_a_cut_off_zip_and_a_folder_without_meshes_are_refused_by_name(tmp_path):
+    (tmp_path / "hearts.zip").write_bytes(b"PK\x03\x04 and no more")
+    with pytest.raises(cs.InputError, match=r"hearts\.zip can't be unpacked"):
+        cs.read_study(tmp_path)
+    (tmp_path / "hearts.zip").rename(tmp_path / "hearts.docx")
+    with pytest.raises(cs.InputError, match=r"only 1 \.docx file"):
+        cs.read_study(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "vertices", "faces"),
+    [
+        ("LA_01_v42_ascii.vtk", 17268, 34532),
+        ("bivme_epi_v51_ascii.vtk", 2502, 4864),
+        ("bivme_epi_v51_binary.vtk", 2502, 4864),
+        ("bivme_epi.obj", 2502, 4864),
+        ("gorilla_v42_binary.vtk", 56262, 112548),
+        ("cactus_ascii.ply", 5261, 10518),
+        ("aorta-surface.vtp", 6468, 12932),
+        ("ballA.off", 1900, 3796),
+    ],
+)
+def test_files_that_real_tools_wrote(shared, name, vertices, faces):
+    mesh = read_mesh(shared / "data" / "formats" / name)
+    assert (len(mesh.vertices), len(mesh.faces)) == (vertices, faces)

@@ -1,0 +1,81 @@
+import json
+
+import pandas as pd
+import pytest
+
+import cohortshape as cs
+from analysis.workflows import shape_space
+from analysis.workspace import cache, store
+from tests.cohorts import blob_study
+
+SPEC = cs.ModeSpec("group", confounders=("age",))
+
+
+@pytest.mark.parametrize("name", ["hearts", "../<b>Étude</b> =1+1", "心"])
+def test_a_study_survives_a_restart_under_any_name(tmp_path, name):
+    study = blob_study(remark=[f"note {n}" for n in range(23)] + [""], site=["007", "n/a"] * 12)
+    cs.Workspace().save(study, name)
+    reopened = cs.Workspace().open(name)
+    pd.testing.assert_frame_equal(reopened.table, study.table)
+    assert (reopened.shapes[0].vertices == study.shapes[0].vertices).all()
+    assert (reopened.version, reopened.notes) == (study.version, study.notes)
+    assert [entry.name for entry in cs.Workspace().studies()] == [name]
+    assert [path.name for path in tmp_path.iterdir()] == ["workspace"]
+
+
+def test_a_name_in_use_is_replaced_only_on_request_and_its_results_with_it():
+    workspace, other = cs.Workspace(), blob_study(seed=1)
+    workspace.save(blob_study(), "a")
+    workspace.run("a", SPEC)
+    with pytest.raises(cs.InputError, match="already a study called 'A'"):
+        workspace.save(other, "A")
+    cs.Workspace().save(other, "a", replace=True)
+    assert workspace.run("a", SPEC).to_dict() == cs.run(other, SPEC).to_dict()
+
+
+def test_a_failed_replacement_leaves_the_old_study_whole(monkeypatch):
+    cs.Workspace().save(blob_study(), "a")
+
+    def disk_full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(store, "write_whole", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        cs.Workspace().save(blob_study(seed=1), "a", replace=True)
+    assert (cs.Workspace().open("a").shapes[0].vertices == blob_study().shapes[0].vertices).all()
+
+
+def test_results_are_cached_until_the_code_changes(monkeypatch):
+    cs.Workspace().save(blob_study(), "a")
+    first = cs.Workspace().run("a", SPEC)
+
+    def recomputed(*_):
+        raise AssertionError("recomputed")
+
+    monkeypatch.setattr(shape_space, "_build", recomputed)
+    assert cs.Workspace().run("a", SPEC).to_dict() == first.to_dict()
+    assert cs.Workspace().run("a", cs.ModeSpec("sex")).n == 24
+    monkeypatch.setattr(cache, "code_version", lambda: "newer")
+    with pytest.raises(AssertionError, match="recomputed"):
+        cs.Workspace().run("a", SPEC)
+
+
+def test_the_cache_holds_none_of_our_classes_and_may_be_damaged():
+    workspace = cs.Workspace()
+    workspace.save(blob_study(), "a")
+    first = workspace.run("a", SPEC)
+    for file in workspace.folder.glob("studies/*/cache/*/*"):
+        assert b"analysis." not in file.read_bytes()
+        file.write_bytes(file.read_bytes()[:200])
+    assert cs.Workspace().run("a", SPEC).to_dict() == first.to_dict()
+
+
+def test_a_newer_format_is_refused_but_listed_and_can_be_deleted():
+    workspace = cs.Workspace()
+    workspace.save(blob_study(), "a")
+    (manifest,) = workspace.folder.glob("studies/*/study.json")
+    manifest.write_text(json.dumps({"format": store.FORMAT_VERSION + 1}))
+    with pytest.raises(cs.InputError, match="newer CohortShape"):
+        workspace.open("a")
+    workspace.delete(workspace.studies()[0].name)
+    assert not manifest.parent.exists()
