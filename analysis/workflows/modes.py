@@ -14,6 +14,7 @@ from analysis.methods.statistics.contrast import Contrast
 from analysis.methods.statistics.discriminant import Discriminant, fit_discriminant
 from analysis.methods.statistics.pca import principal_components
 from analysis.methods.statistics.validation import auc, cross_validate, log_loss, stratified_folds
+from analysis.methods.threads import threads_for
 from analysis.workflows.deformation import Deformation, deformation
 from analysis.workflows.measure import measurements
 from analysis.workflows.mode_result import (
@@ -55,6 +56,14 @@ class ModeAnalysis:
         return Contrast.of(self.sample.is_case, design if self.adjusted else design[:, :0])
 
     def picture(self) -> ModePicture:
+        with threads_for(self.shapes.size):
+            return self._picture()
+
+    def evidence(self) -> ModeEvidence:
+        with threads_for(self.shapes.size):
+            return self._evidence()
+
+    def _picture(self) -> ModePicture:
         sample, space = self.sample, self.space
         model = fit_discriminant(self.shapes, sample.design, sample.is_case, self.spec.recipe)
         difference = self.contrast.difference(self.shapes)
@@ -100,7 +109,7 @@ class ModeAnalysis:
             notes=(*sample.notes, *self._notes(model)),
         )
 
-    def evidence(self) -> ModeEvidence:
+    def _evidence(self) -> ModeEvidence:
         sample, is_case = self.sample, self.sample.is_case
         for_folds, for_flips = np.random.default_rng(self.spec.seed).spawn(2)
         folds = stratified_folds(is_case, self._fold_count(), for_folds)

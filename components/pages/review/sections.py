@@ -111,7 +111,7 @@ def form(upload: Upload) -> list[Any]:
         dmc.Button("Undo corrections", id="reset", variant="default"),
     ]
     keep = dmc.MultiSelect(
-        id=fix("keep"), label="Keep these after all", data=[], size="xs", maw=420
+        id=fix("keep"), label="Keep these after all", searchable=True, data=[], size="xs", maw=420
     )
     return [
         html.Div(
