@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+CUT_OFF = "is damaged or cut off"
+
 
 class InputError(ValueError):
     """A problem that the user can fix. Its message says what, where and what to do."""

@@ -7,8 +7,10 @@ from analysis.figures.gallery import figures as figures
 from analysis.intake.draft import read_study as read_study
 from analysis.intake.spec import ImportSpec as ImportSpec
 from analysis.report.modes import write_report as write_report
+from analysis.workflows.agreement import agreement as agreement
 from analysis.workflows.measure import measure as measure
 from analysis.workflows.mode_result import ModeResult as ModeResult
 from analysis.workflows.mode_spec import ModeSpec as ModeSpec
 from analysis.workflows.modes import run as run
+from analysis.workflows.quality import quality as quality
 from analysis.workspace.workspace import Workspace as Workspace

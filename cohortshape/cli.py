@@ -14,6 +14,7 @@ from analysis.workflows.mode_spec import NAME_LISTS, ModeSpec
 from cohortshape.console import print_json, print_list, print_table, progress_bar
 
 if TYPE_CHECKING:
+    from analysis.data.study import Study
     from analysis.workspace.workspace import Workspace
 
 commands = App(
@@ -102,25 +103,28 @@ def import_(
     id_column: str | None = None,
     type: tuple[str, ...] = (),
     pattern: str | None = None,
-    labels: Path | None = None,
+    labels: str | None = None,
     parts: Literal["split", "whole"] | None = None,
     rename: tuple[str, ...] = (),
     role: tuple[str, ...] = (),
     unit: Unit | None = None,
     keep: tuple[str, ...] = (),
+    register: bool = False,
+    vertices: int = ImportSpec.vertices,
+    hungarian: bool = False,
     replace: bool = False,
     shared: Shared = DEFAULTS,
 ) -> None:
-    """Store meshes in correspondence, and their subject table, as a study.
+    """Store label maps, meshes or landmarks, and their subject table, as a study.
 
     Parameters
     ----------
     sources
-        Folders, ZIP archives or mesh files.
+        Folders, ZIP archives or files.
     name
         The study's name.
     table
-        A CSV or Excel table. Defaults to one that lies among the meshes.
+        A CSV or Excel table. Defaults to one that lies among the shapes.
     sheet
         The workbook's sheet that holds the subjects.
     id_column
@@ -130,22 +134,29 @@ def import_(
     pattern
         How the end of each path reads, such as {subject}/{structure}_{phase}.
     labels
-        A JSON file of number -> name, for the labelled parts of a mesh.
+        A JSON file of number -> name, or a preset: acdc, mnms, kits, abdomenct-1k, ct-org,
+        totalsegmentator-v1 or totalsegmentator-v2.
     parts
         Whether labelled parts become separate structures.
     rename
         STRUCTURE=NEW_NAME.
     role
-        STRUCTURE=lv_endo, lv_epi, lv_myocardium, rv, biventricular_epi, heart or other.
+        STRUCTURE=lv_endo, lv_epi, lv_myocardium, rv, biventricular_epi, heart, lesion or other.
     unit
         The unit of the meshes' coordinates.
     keep
-        Subjects to keep although they look mirrored, distorted or wrongly scaled.
+        Subjects to keep although they look mirrored, cut off, fragmented or wrongly scaled.
+    register
+        Register meshes even if they share their triangles.
+    vertices
+        The number of vertices of a template.
+    hungarian
+        Match vertices one to one, instead of projecting them onto the surface.
     replace
         Replace a study of the same name.
     """
     from analysis.intake.draft import read_draft
-    from analysis.intake.labels import read_labels
+    from analysis.intake.labels import label_names
 
     workspace = shared.open()
     workspace.check_name(name, replace=replace)
@@ -153,24 +164,33 @@ def import_(
         pattern=pattern,
         rename=_pairs(rename),
         roles=_pairs(role),
-        labels=read_labels(labels) if labels else {},
+        labels=label_names(labels) if labels else {},
         split_parts=None if parts is None else parts == "split",
         unit=unit,
         keep=_split(keep),
+        register=register,
+        vertices=vertices,
+        hungarian=hungarian,
         sheet=sheet,
         id_column=id_column,
         types=_pairs(type),
     )
-    with progress_bar() as progress:
+    with progress_bar() as progress, workspace.checkpoints(name) as checkpoints:
         draft = read_draft(sources, table, spec, progress)
-        workspace.save(draft.study, name, replace=replace)
-    summary = draft.to_dict()
+        study = draft.finish(progress, checkpoints)
+        workspace.save(study, name, replace=replace)
+    summary = draft.summary(study)
     if shared.json:
         return print_json({"name": name, **summary})
     print(
         f"Imported '{name}': {counted(len(summary['subjects']), 'subject')}, "
         f"read in {summary['unit']}."
     )
+    if summary["join"]["id_column"]:
+        print(
+            f"{summary['join']['matched']:,} were matched to rows by "
+            f"{summary['join']['id_column']}."
+        )
     print_list("Structures", (f"{name} ({role})" for name, role in summary["roles"].items()))
     print_list("Phases", filter(None, [listing(summary["phases"])]))
     print_list("Columns", (f"{name} ({kind})" for name, kind in summary["columns"].items()))
@@ -242,6 +262,76 @@ def measure(
         [str(name), *(f"{value:.5g}".replace("nan", "") for value in row)] for name, row in summary
     ]
     print_table([["Measurement", "Subjects", "Mean", "SD", "Least", "Most"], *rows])
+
+
+@commands.command
+def quality(
+    study: str,
+    /,
+    *,
+    agreement: tuple[str, ...] = (),
+    out: Path | None = None,
+    seed: int = 0,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """List the shapes that need a look, and judge the shape model.
+
+    Parameters
+    ----------
+    agreement
+        MEASUREMENT=COLUMN, for Bland-Altman limits against a column of the table.
+    out
+        A folder to write surfaces.csv and model.csv to.
+    """
+    from analysis.report.tables import write_table
+    from analysis.workflows.agreement import agreement as agreement_of
+    from analysis.workflows.quality import quality as quality_of
+
+    opened = shared.open().open(study)
+    found = quality_of(opened, seed)
+    pairs = [agreement_of(opened, *pair) for pair in _pairs(agreement).items()]
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_table(found.surfaces.set_index("subject"), out / "surfaces.csv")
+        write_table(found.model, out / "model.csv")
+    if shared.json:
+        limits = [{k: v for k, v in vars(pair).items() if k != "pairs"} for pair in pairs]
+        withheld = [vars(exclusion) for exclusion in opened.withheld]
+        return print_json(found.to_dict() | {"agreement": limits, "withheld": withheld})
+    print_list("Shapes", (f"{n:,} {status}" for status, n in found.to_dict()["statuses"].items()))
+    print_list("Worst first", filter(None, found.surfaces["detail"]))
+    print_list("Excluded", (f"{own.subject}: {own.reason}" for own in opened.withheld))
+    print_list(
+        "Agreement",
+        (
+            f"{p.measurement} minus {p.column}: {p.bias:+.3g} ({p.low:+.3g} to {p.high:+.3g})"
+            for p in pairs
+        ),
+    )
+    rows = [
+        [str(modes), *(f"{value:.3g}" for value in row)]
+        for modes, row in found.model[:10].iterrows()
+    ]
+    print()
+    print_table([["Modes", "Compactness", "Generalisation (mm)", "Specificity (mm)"], *rows])
+
+
+@commands.command
+def exclude(study: str, subject: str, /, *, reason: str, shared: Shared = DEFAULTS) -> None:
+    """Keep a subject out of every analysis of a study. `include` undoes it."""
+    _print_withheld(shared.open().edit(study, lambda own: own.excluding(subject, reason)), shared)
+
+
+@commands.command
+def include(study: str, subject: str, /, *, shared: Shared = DEFAULTS) -> None:
+    """Undo a subject's exclusion."""
+    _print_withheld(shared.open().edit(study, lambda own: own.including(subject)), shared)
+
+
+def _print_withheld(study: "Study", shared: Shared) -> None:
+    if shared.json:
+        return print_json({"withheld": [vars(exclusion) for exclusion in study.withheld]})
+    print(f"Excluded now: {listing(out.subject for out in study.withheld) or 'nobody'}.")
 
 
 @commands.command

@@ -7,13 +7,12 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, dcc, html, set_props
 
 from analysis.workspace.jobs import Job
-from components.widgets import show_anew
 
 
 def job_panel(name: str) -> html.Div:
     buttons = [
         dmc.Button("Cancel", id=f"{name}-cancel", variant="default"),
-        dmc.Button("Start again", id=f"{name}-again", display="none"),
+        dmc.Button("Resume", id=f"{name}-again", display="none"),
     ]
     return html.Div(
         [
@@ -27,9 +26,14 @@ def job_panel(name: str) -> html.Div:
 
 
 def register_job_panel(
-    app: Dash, name: str, owner: State, job: Callable[[Any], Job], start: Callable[[Any], None]
+    app: Dash,
+    name: str,
+    owner: State,
+    job: Callable[[Any], Job],
+    start: Callable[[Any], None],
+    done: Callable[[Any], None],
 ) -> None:
-    """`job` and `start` take the value of `owner`. When the job is done, the page is shown anew."""
+    """`job`, `start` and `done` each take the value of `owner`."""
 
     @app.callback(
         Input(f"{name}-cancel", "n_clicks"),
@@ -59,8 +63,8 @@ def register_job_panel(
     def follow(ticks: int, key: Any) -> tuple[str, str, float, str, str, bool]:
         state = job(key).state()
         if state.status == "done":
-            show_anew()
-            return "Checking the shapes", "", 100, "none", "none", True
+            done(key)
+            return "Done", "", 100, "none", "none", True
         share = 100 * state.done / (state.total or 1)
         if state.status == "running":
             count = f": {state.done:,} of {state.total:,}" if state.total else ""

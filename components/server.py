@@ -9,7 +9,7 @@ import webbrowser
 from urllib.parse import urlsplit
 
 from dash import Dash
-from flask import Response, abort, request
+from flask import Response, abort, current_app, request
 from waitress.server import create_server
 
 from analysis.errors import InputError
@@ -26,10 +26,16 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def may_read_disk() -> bool:
+    """Only someone at this machine may have the server read its folders."""
+    return bool(current_app.config["LOOPBACK_ONLY"])
+
+
 def keep_private(app: Dash, host: str) -> None:
     """Stop other sites from reading or changing studies, and pages from reaching other hosts."""
     server = app.server
     server.config["MAX_CONTENT_LENGTH"] = _MOST_REQUEST_BYTES
+    server.config["LOOPBACK_ONLY"] = is_loopback(host)
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
         "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
@@ -54,6 +60,8 @@ def keep_private(app: Dash, host: str) -> None:
 
 def serve_forever(app: Dash, host: str, port: int, *, open_browser: bool) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    if not 0 <= port < 2**16:
+        raise InputError(f"There is no port {port}. Give a number from 0 to 65535.")
     try:
         server = create_server(
             app.server, host=host, port=port, threads=8, max_request_body_size=_MOST_REQUEST_BYTES

@@ -10,6 +10,7 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 import cohortshape as cs
+from analysis.intake.formats import read_shapes
 
 _BALL = trimesh.creation.icosphere(2)
 FACES = np.array(_BALL.faces)
@@ -79,6 +80,10 @@ def write_mesh(path, vertices, faces=FACES, *, binary=True, version=51, cells=No
     writer.SetInputData(data)
     writer.Write()
     return path
+
+
+def read_mesh(path):
+    return read_shapes(path)[None]
 
 
 def volume_ml(vertices, faces=FACES):

@@ -32,7 +32,7 @@ def with_body_size(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         table[weight] * _KILOGRAMS[weight_unit],
     )
     bmi = kilograms / metres**2
-    present = {word for name in table.columns for word in words(name)}
+    present = {" ".join(w for w in words(name) if w not in ("kg", "m2", "m")) for name in table}
     derived = {"bsa": du_bois_bsa(metres.clip(lower=0), kilograms.clip(lower=0)), "bmi": bmi}
     derived = {name: values for name, values in derived.items() if name not in present}
     if not derived:

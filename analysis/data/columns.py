@@ -21,6 +21,8 @@ _CODE_COLUMNS = {"site", "centre", "center", "scanner", "vendor", "group", "grp"
 _CODE_COLUMNS |= {"ethnicity", "race", "diagnosis", "cohort", "batch", "hospital", "sex", "gender"}
 _SYNONYMS = {"sex": {"male": "m", "man": "m", "female": "f", "woman": "f"}}
 _SYNONYMS["gender"] = _SYNONYMS["sex"]
+_UNKNOWN = {"unknown", "missing", "not known", "not recorded", "not available"}
+_PLACEHOLDERS = {99, 999, 9999}
 MOST_LEVELS = 20
 
 
@@ -66,11 +68,15 @@ def _typed(
     cells: pd.Series, kind: ColumnType | None, marks: set[str], notes: list[str]
 ) -> pd.Series:
     name = str(cells.name)
-    counts = Counter({cell: n for cell, n in Counter(cells).items() if not is_missing(cell)})
+    written = Counter(cells)
+    # Beside "+", a "-" is a result, not a gap.
+    counts = Counter(
+        {c: n for c, n in written.items() if not is_missing(c) or (c == "-" and "+" in written)}
+    )
     numeric = [cell for cell in counts if is_number(cell)]
-    words_for_nothing = {cell for cell in counts if folded(cell) in {"na", "none", "unknown"}}
-    filled = sum(n for cell, n in counts.items() if cell not in words_for_nothing)
-    mostly_numbers = sum(counts[cell] for cell in numeric) >= 0.8 * filled > 0
+    other = [cell for cell in counts if folded(cell) not in {"na", "none", *_UNKNOWN}]
+    by_cells = sum(counts[cell] for cell in numeric) >= 0.8 * sum(counts[c] for c in other) > 0
+    mostly_numbers = by_cells or len(numeric) >= max(5, 0.7 * len(other))
     if kind == "number" or (kind is None and mostly_numbers):
         try:
             numbers = read_numbers(name, numeric, marks)
@@ -80,10 +86,11 @@ def _typed(
             notes.append(f"{problem} Until then it is kept as text.")
             return cells.map({cell: cell for cell in counts}).astype("str")
         if kind == "number" or not _are_codes(name, numbers.values()):
+            numbers = _without_placeholders(numbers)
             unread = cells[cells.isin(set(counts) - set(numbers) - {"NA"})]
             if len(unread):
                 where = listing(f"'{cell}' ({subject})" for subject, cell in unread.items())
-                notes.append(f"In {name}, these are not numbers and count as missing: {where}.")
+                notes.append(f"In {name}, these are not values and count as missing: {where}.")
             return cells.map(numbers).astype(float)
         spelled = cells.map(lambda cell: cell_text(numbers.get(cell, cell)))
         return _typed(spelled, "category", marks, notes)
@@ -91,6 +98,13 @@ def _typed(
     if kind == "text" or (kind is None and many_values):
         return cells.map({cell: cell for cell in counts}).astype("str")
     return _categorical(cells.map(_level_names(name, counts, notes)))
+
+
+def _without_placeholders(numbers: dict[str, float]) -> dict[str, float]:
+    """Drop codes for "missing", such as -999, that lie far from every real value."""
+    real = [abs(value) for value in numbers.values() if abs(value) not in _PLACEHOLDERS]
+    far = 4 * max(real, default=np.inf)
+    return {c: v for c, v in numbers.items() if abs(v) not in _PLACEHOLDERS or abs(v) < far}
 
 
 def _categorical(levels: pd.Series) -> pd.Series:
@@ -113,6 +127,9 @@ def _level_names(name: str, counts: Counter[str], notes: list[str]) -> dict[str,
     if "NA" in level and not all(re.fullmatch("[A-Z]{2}", cell) for cell in level):
         del level["NA"]
         notes.append(f"In {name}, NA counts as missing. If it is a category, rename it.")
+    for cell in [cell for cell, key in level.items() if key in _UNKNOWN]:
+        del level[cell]
+        notes.append(f"In {name}, {cell} counts as missing. If it is a category, rename it.")
     commonest: dict[str, str] = {}
     for cell in sorted(level, key=lambda cell: (-counts[cell], cell)):
         commonest.setdefault(level[cell], cell)

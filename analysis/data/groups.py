@@ -11,8 +11,8 @@ from analysis.errors import InputError, listing
 REST = "rest"
 _OUTCOME_WORDS = {"group", "outcome", "diagnosis", "class", "label", "status", "disease", "target"}
 _CONTROL_NAMES = re.compile(
-    r"controls?|ctrl|ctl|con|cn|hc|healthy|normal|nor|asymp(tomatic)?|sham|wt|placebo"
-    r"|0|no|n|false|negative|none|never.*|benign|reference"
+    r".*\b(controls?|healthy|normal|volunteers?|sedentary|asymp(tomatic)?|placebo|sham)\b.*"
+    r"|(no|non|not|never|without)\b.*|ctrl|ctl|con|cn|hc|nor|wt|0|n|-|false|neg(ative)?|none|benign"
 )
 
 
@@ -25,7 +25,10 @@ def groups_of(column: pd.Series) -> list[str]:
 
 
 def likely_control(groups: list[str]) -> str:
-    return next((group for group in groups if _CONTROL_NAMES.fullmatch(folded(group))), groups[0])
+    return next(
+        (group for group in groups if _CONTROL_NAMES.fullmatch(folded(group).replace("_", " "))),
+        groups[0],
+    )
 
 
 def likely_outcomes(table: pd.DataFrame) -> dict[str, list[str]]:

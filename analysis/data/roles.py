@@ -1,10 +1,13 @@
 """What a surface is in a heart, which decides how it is aligned and measured."""
 
+import re
 from typing import Literal, get_args
 
 from analysis.data.names import words
 
-Role = Literal["lv_endo", "lv_epi", "lv_myocardium", "rv", "biventricular_epi", "heart", "other"]
+Role = Literal[
+    "lv_endo", "lv_epi", "lv_myocardium", "rv", "biventricular_epi", "heart", "lesion", "other"
+]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 ROLE_LABELS: dict[Role, str] = {
@@ -14,11 +17,14 @@ ROLE_LABELS: dict[Role, str] = {
     "rv": "RV",
     "biventricular_epi": "Biventricular epicardium",
     "heart": "Another part of the heart",
+    "lesion": "Lesion: measured only",
     "other": "Not a heart",
 }
 
+VENTRICULAR: tuple[Role, ...] = ("lv_endo", "lv_epi", "lv_myocardium", "rv", "biventricular_epi")
 END_DIASTOLE, END_SYSTOLE = "ED", "ES"
 
+_LESION = re.compile(r"(tumou?r|lesion|cyst|nodule|scar|polyp)s?|metastas[ei]s|gtv\w?")
 _LAYERS = {
     spelling: stem
     for stem in ("endo", "epi", "myo")
@@ -36,16 +42,22 @@ _PARTIAL_WORDS = {
     "septum",
     "septal",
 }
+_AFTER_A_SIDE = {*_LAYERS, *_PARTIAL_WORDS, "cavity", "bp", "bloodpool", "wall", "inner", "outer"}
 
 
 def role_from_name(name: str) -> Role | None:
     """Infer a role; None for an epicardium whose name doesn't say what it encloses."""
     parts = set(words(name))
     for side in ("lv", "rv"):
-        parts |= {w for part in parts if part.startswith(side) for w in (side, part[2:])}
+        fused = {part[2:] for part in parts if part.startswith(side)} & _AFTER_A_SIDE
+        parts |= {side, *fused} if fused else set()
+    if parts & {"lv", "rv"}:
+        parts |= {"endo"} if "inner" in parts else {"epi"} if "outer" in parts else set()
     layer = next((_LAYERS[part] for part in sorted(parts) if part in _LAYERS), "")
     left = "lv" in parts or {"left", "ventricle"} <= parts
     right = "rv" in parts or {"right", "ventricle"} <= parts
+    if any(map(_LESION.fullmatch, parts)):
+        return "lesion"
     if parts & {"lateral", "brain", "lat"}:
         return "other"
     if parts & _OTHER_HEART_WORDS or (parts & _PARTIAL_WORDS and (left or right)):

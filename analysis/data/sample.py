@@ -10,7 +10,7 @@ from analysis.data.arrays import Flags, Floats, Ints
 from analysis.data.columns import as_categories, column_type
 from analysis.data.groups import choose_groups
 from analysis.data.names import find_name
-from analysis.data.study import Exclusion
+from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, counted, listing
 
 SMALLEST_GROUP = 4
@@ -41,13 +41,14 @@ class Sample:
 
 
 def draw_sample(
-    table: pd.DataFrame,
+    study: Study,
     with_shapes: Sequence[str],
     outcome: str,
     case: str | None,
     control: str | None,
     confounders: Sequence[str],
 ) -> Sample:
+    table = study.table
     outcome = find_name(outcome, table.columns, "column")
     names = list(dict.fromkeys(find_name(name, table.columns, "column") for name in confounders))
     if outcome in names:
@@ -65,7 +66,8 @@ def draw_sample(
     gaps = {f"no value for {name}": table[name].isna().to_numpy() for name in (outcome, *names)}
     gaps["lacks one of the chosen structures or phases"] = rows < 0
     kept = is_case | is_control | ~known
-    left_out: list[Exclusion] = []
+    left_out = [out for out in study.withheld if kept[table.index.get_loc(out.subject)]]
+    kept = kept & ~table.index.isin([out.subject for out in study.withheld])
     for reason, lacking in gaps.items():
         left_out += [Exclusion(subject, reason) for subject in table.index[kept & lacking]]
         kept = kept & ~lacking

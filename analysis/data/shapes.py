@@ -12,12 +12,19 @@ from analysis.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """One file's surface, in the file's own vertex order and unit."""
+    """One file's surface, in the file's own vertex order and unit. Landmarks have no faces.
+
+    `ordered` is false for a format that doesn't number its vertices.
+    """
 
     vertices: Floats
     faces: Ints
     face_labels: Ints | None = None
     label_names: dict[int, str] = field(default_factory=dict)
+    ordered: bool = True
+
+
+NO_FACES = np.empty((0, 3), np.int32)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +37,8 @@ class ShapeSet:
         Empty in a study without phases.
     vertices : (n_subjects, n_vertices, 3)
         In mm. Vertex k is the same anatomical point in every subject.
+    faces : (n_faces, 3)
+        Empty for landmarks.
     body
         Structures of one body are aligned together, so they keep their places in it.
     digest
@@ -55,7 +64,7 @@ class ShapeSet:
         if len(set(self.ids)) != len(self.ids):
             raise InputError(f"{self.name} holds a subject twice. Give each subject its own id.")
         faces = self.faces
-        if faces.shape[1:] != (3,) or not faces.size or faces.min() < 0 or faces.max() >= shape[1]:
+        if faces.shape[1:] != (3,) or ((faces < 0) | (faces >= shape[1])).any():
             raise InputError(
                 f"The faces of {self.name} must be an array of (triangles, 3) "
                 f"with vertex numbers from 0 to {shape[1] - 1}."
@@ -65,7 +74,7 @@ class ShapeSet:
                 raise InputError(f"{self.name} has coordinates that are NaN or infinite.")
             digest = hashlib.sha256(repr(self.ids).encode())
             for array in (self.vertices, faces):
-                digest.update(np.ascontiguousarray(array).data)
+                digest.update(np.ascontiguousarray(array).ravel().data)
             object.__setattr__(self, "digest", digest.hexdigest())
         self.vertices.flags.writeable = self.faces.flags.writeable = False
 
@@ -85,4 +94,4 @@ class ShapeSet:
 
 
 def body_of(structure: str, role: Role) -> str:
-    return structure if role == "other" else "heart"
+    return structure if role in ("other", "lesion") else "heart"

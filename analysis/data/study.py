@@ -1,8 +1,9 @@
 """A cohort: its shapes and its subject table, joined by id."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +13,18 @@ import pandas as pd
 from analysis.data.arrays import Floats, Ints
 from analysis.data.body_size import with_body_size
 from analysis.data.columns import ColumnType, cell_text, column_type, typed_table
+from analysis.data.inspection import Inspection, Originals
 from analysis.data.names import find_name, natural_order
-from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, ROLE_LABELS, ROLES, Role, role_from_name
-from analysis.data.shapes import ShapeSet, body_of
+from analysis.data.roles import (
+    END_DIASTOLE,
+    END_SYSTOLE,
+    ROLE_LABELS,
+    ROLES,
+    VENTRICULAR,
+    Role,
+    role_from_name,
+)
+from analysis.data.shapes import NO_FACES, ShapeSet, body_of
 from analysis.errors import InputError, counted, listing
 
 COMMON_SHARE = 0.9
@@ -32,17 +42,28 @@ class Study:
 
     The table's rows are in the natural order of the ids, so that no result depends on the order
     of the input. A column's dtype is its type: float, categorical or text.
+
+    `excluded` is what the import left out. `withheld` are the subjects whom the user has excluded
+    since: they stay in the study, and out of every analysis.
     """
 
     table: pd.DataFrame
     shapes: tuple[ShapeSet, ...]
     excluded: tuple[Exclusion, ...] = ()
     notes: tuple[str, ...] = ()
+    inspections: tuple[Inspection, ...] = ()
+    originals: Originals | None = None
+    withheld: tuple[Exclusion, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.shapes:
             raise InputError("A study needs at least one shape.")
-        subjects = sorted({i for shapes in self.shapes for i in shapes.ids}, key=natural_order)
+        measured = {
+            inspection.subject for inspection in self.inspections if inspection.measured_only
+        }
+        subjects = sorted(
+            measured.union(*(shapes.ids for shapes in self.shapes)), key=natural_order
+        )
         table = self.table.reindex(pd.Index(subjects, dtype="str", name="subject"))
         object.__setattr__(self, "table", table)
 
@@ -50,7 +71,7 @@ class Study:
     def from_arrays(
         cls,
         vertices: Floats | Mapping[Any, Floats],
-        faces: Ints | Mapping[str, Ints],
+        faces: Ints | Mapping[str, Ints] | None = None,
         table: pd.DataFrame | None = None,
         *,
         ids: Sequence[str] | None = None,
@@ -66,6 +87,7 @@ class Study:
             name or from (structure, phase).
         faces
             An array of (triangles, 3), or a mapping to such arrays from a structure's name.
+            Landmarks have none.
         table
             Its ids are its `subject` column, or else its index.
         ids
@@ -93,7 +115,10 @@ class Study:
             if role not in ROLES:
                 raise InputError(f"Give {structure} one of the roles {listing(ROLES)}.")
             triangles = faces[structure] if isinstance(faces, Mapping) else faces
-            arrays = np.array(stack, np.float32), np.array(triangles, np.int32)
+            arrays = (
+                np.array(stack, np.float32),
+                np.array(NO_FACES if triangles is None else triangles, np.int32),
+            )
             body = body_of(structure, role)
             shapes.append(ShapeSet(structure, phase, subjects, *arrays, role, body))
         declared: dict[str, ColumnType] = {
@@ -115,41 +140,71 @@ class Study:
     def phases(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(shapes.phase for shapes in self.shapes if shapes.phase))
 
+    @property
+    def measured_only(self) -> tuple[str, ...]:
+        """The structures, such as lesions, that have a size but no shape in common."""
+        return tuple(dict.fromkeys(i.structure for i in self.inspections if i.measured_only))
+
+    @property
+    def missing(self) -> dict[str, list[str]]:
+        """For each structure, the subjects in whose files it wasn't found at all."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for shapes in self.shapes:
+            found[shapes.structure].update(shapes.ids)
+        for inspection in self.inspections:
+            if not inspection.measured_only:
+                found[inspection.structure].add(inspection.subject)
+        lacking = {name: [i for i in self.subjects if i not in ids] for name, ids in found.items()}
+        return {name: subjects for name, subjects in lacking.items() if subjects}
+
+    def excluding(self, subject: str, reason: str) -> "Study":
+        """The study with one subject kept out of every analysis."""
+        if not reason.strip():
+            raise InputError(f"Give a reason for excluding {subject}; a reader will ask for it.")
+        subject = find_name(subject, self.subjects, "subject")
+        others = self.including(subject).withheld
+        return replace(self, withheld=(*others, Exclusion(subject, reason.strip())))
+
+    def including(self, subject: str) -> "Study":
+        """The study with that exclusion undone."""
+        subject = find_name(subject, self.subjects, "subject")
+        return replace(self, withheld=tuple(out for out in self.withheld if out.subject != subject))
+
     @cached_property
     def version(self) -> str:
         """A hash of everything that a result can depend on."""
         shapes = [(s.structure, s.phase, s.role, s.body, s.digest) for s in self.shapes]
-        content = f"{shapes}{self.table.dtypes.to_dict()}{self.table.to_csv()}"
+        content = f"{shapes}{self.withheld}{self.table.dtypes.to_dict()}{self.table.to_csv()}"
         return hashlib.sha256(content.encode()).hexdigest()
 
     def label_of(self, structure: str) -> str:
         """A structure's name for people: its role in the heart, where that identifies it."""
         roles = {shapes.structure: shapes.role for shapes in self.shapes}
-        role = roles[structure]
-        if role in ("heart", "other") or list(roles.values()).count(role) > 1:
+        role = roles.get(structure, "other")
+        if role not in VENTRICULAR or list(roles.values()).count(role) > 1:
             return structure[0].upper() + structure[1:].replace("_", " ")
         return ROLE_LABELS[role]
 
     def select(self, structures: Sequence[str], phases: Sequence[str]) -> tuple[ShapeSet, ...]:
         """The shape sets to analyse: by default ED and ES, of what 90 % of subjects have."""
         phases = [find_name(phase, self.phases, "phase") for phase in phases]
-        cardiac = [phase for phase in self.phases if phase in (END_DIASTOLE, END_SYSTOLE)]
-        at_phases = {"", *(phases or cardiac or self.phases[:1])}
-        candidates = [shapes for shapes in self.shapes if shapes.phase in at_phases]
         wanted = {find_name(name, self.structures, "structure") for name in structures}
+        at_phases = {"", *(phases or self._usual_phases())}
+        candidates = [shapes for shapes in self.shapes if shapes.phase in at_phases]
         if not wanted:
             enough = min(COMMON_SHARE * len(self.subjects), max(len(s.ids) for s in candidates))
-            common = [shapes for shapes in candidates if len(shapes.ids) >= enough]
-            wanted = {shapes.structure for shapes in common}
-            if not phases:
-                return tuple(common)
+            wanted = {shapes.structure for shapes in candidates if len(shapes.ids) >= enough}
         if absent := wanted - {shapes.structure for shapes in candidates}:
             raise InputError(
                 f"The study has no {listing(sorted(absent))} at "
-                f"{listing(sorted(at_phases - {''}))}. "
-                "Choose other structures or phases."
+                f"{listing(sorted(at_phases - {''}))}. Choose other structures or phases."
             )
         return tuple(shapes for shapes in candidates if shapes.structure in wanted)
+
+    def _usual_phases(self) -> list[str]:
+        most = {s.phase for s in self.shapes if len(s.ids) >= len(self.subjects) / 2}
+        phases = [phase for phase in self.phases if phase in most] or list(self.phases)
+        return [phase for phase in phases if phase in (END_DIASTOLE, END_SYSTOLE)] or phases[:1]
 
     def __repr__(self) -> str:
         at_phases = f" at {listing(self.phases)}" if self.phases else ""

@@ -15,6 +15,7 @@ from analysis.data.arrays import Floats, Ints
 from analysis.data.body_size import du_bois_bsa
 from analysis.data.study import Study
 from analysis.demo.ventricles import OUTFLOW_PATH, left_ventricle, right_ventricle
+from analysis.errors import InputError
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.surface import outward_normals, volumes_and_areas
 
@@ -37,6 +38,8 @@ class SimulatedCohort:
 
 
 def simulate_athletes(seed: int = 0) -> SimulatedCohort:
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Give a whole number of 0 or more.")
     rng = np.random.default_rng(seed)
     table = _people(rng)
     count = len(table)

@@ -8,6 +8,7 @@ import igl
 import numpy as np
 
 from analysis.data.arrays import Floats, Ints
+from analysis.methods.geometry.triangles import neighbour_average, taubin_smoothed, without_unused
 
 CAVITY_RADIUS, WIDEST_DEPTH, APEX_DEPTH = 28.0, 24.0, 83.0
 WALL_AT_BASE, WALL_AT_APEX = 8.6, 5.5
@@ -43,21 +44,18 @@ def right_ventricle() -> tuple[Floats, Ints]:
     axes = [np.arange(low, high, _RV_EDGE) for low, high in [(-90, 20), (-70, 60), (-95, 45)]]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).transpose(2, 1, 0, 3).reshape(-1, 3)
     vertices, faces, _ = igl.marching_cubes(_rv_distance(grid), grid, *map(len, axes))
-    neighbours = igl.adjacency_matrix(faces).astype(float)
+    neighbours = neighbour_average(faces, len(vertices))
     for _ in range(25):
         # Marching cubes leaves slivers: even the triangles out, then return to the surface.
-        vertices = neighbours @ vertices / np.asarray(neighbours.sum(axis=1))
+        vertices = neighbours @ vertices
         slope = np.stack([_rv_distance(vertices + 0.01 * e) for e in np.eye(3)], axis=1)
         distance = _rv_distance(vertices)[:, None]
         slope = (slope - distance) / 0.01
         vertices -= distance * slope / (slope**2).sum(axis=1, keepdims=True)
-    for share in (0.5, -0.53) * 12:
-        # Taubin smoothing rounds the crescent's sharp horns without shrinking it.
-        vertices += share * (neighbours @ vertices / np.asarray(neighbours.sum(axis=1)) - vertices)
+    vertices = taubin_smoothed(vertices, faces, 12)
     vertices, faces = _opened(vertices, faces, _TRICUSPID_CENTRE, _TRICUSPID_AXES)
     vertices, faces = _cut_at_pulmonary_valve(vertices, faces)
-    used, faces = np.unique(faces, return_inverse=True)
-    return vertices[used], faces
+    return without_unused(vertices, faces)
 
 
 def _cavity_profile(angles: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.figures.response import headline_curves, response_curves
 from analysis.figures.theme import (
     CONFIG,
+    MESH,
     ROLE_COLOURS,
     SERIES,
     SIGNED_SCALE,
@@ -21,20 +22,7 @@ from analysis.figures.wording import caption, group_names
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_result import ModePicture
 
-_MESH = {
-    "type": "mesh3d",
-    "lighting": {
-        "ambient": 0.52,
-        "diffuse": 0.62,
-        "specular": 0.16,
-        "roughness": 0.55,
-        "fresnel": 0.1,
-        # The defaults take a fine mesh's small triangles for degenerate ones, and leave them dark.
-        "vertexnormalsepsilon": 0,
-        "facenormalsepsilon": 0,
-    },
-    "lightposition": {"x": -20_000, "y": 40_000, "z": 10_000},
-}
+_POINTS: dict[str, Any] = {"type": "scatter3d", "mode": "markers"}
 # The axes stay fixed, or growth would be invisible, and reach well past any deformed shape.
 _ROOM = 4
 
@@ -76,7 +64,7 @@ def scene_data(picture: ModePicture) -> dict[str, Any]:
             for key, deformation in picture.deformations.items()
         },
         "style": {
-            "mesh": _MESH,
+            "mesh": MESH,
             "layout": _layout(picture),
             "config": CONFIG,
             "scales": {"signed": colour_scale(SIGNED_SCALE), "size": colour_scale(SIZE_SCALE)},
@@ -103,7 +91,13 @@ def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
             span = slice(surface.start, surface.stop)
             geometry = zip("xyzijk", [*points[span].T, *surface.faces.T], strict=True)
             colours = {"intensity": signed[span], "coloraxis": "coloraxis"}
-            traces.append(_MESH | dict(geometry) | colours | {"name": as_text(surface.label)})
+            dots = {"marker": {"size": 4, "color": signed[span], "coloraxis": "coloraxis"}}
+            drawn = (
+                MESH | dict(geometry) | colours
+                if surface.faces.size
+                else _POINTS | dict(zip("xyz", points[span].T, strict=True)) | dots
+            )
+            traces.append(drawn | {"name": as_text(surface.label)})
     words = caption(picture, key)
     scale = {"colorscale": colour_scale(SIGNED_SCALE), "cmid": 0}
     settings = {

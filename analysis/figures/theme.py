@@ -25,6 +25,20 @@ ROLE_COLOURS: dict[Role, str] = {
     "rv": "#5B9BD5",
 }
 
+MESH: dict[str, Any] = {
+    "type": "mesh3d",
+    "lighting": {
+        "ambient": 0.52,
+        "diffuse": 0.62,
+        "specular": 0.16,
+        "roughness": 0.55,
+        "fresnel": 0.1,
+        # The defaults take a fine mesh's small triangles for degenerate ones, and leave them dark.
+        "vertexnormalsepsilon": 0,
+        "facenormalsepsilon": 0,
+    },
+    "lightposition": {"x": -20_000, "y": 40_000, "z": 10_000},
+}
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 FONT = {"family": "Inter, system-ui, sans-serif", "size": 12, "color": INK}
 
@@ -58,4 +72,4 @@ def colour_scale(colours: tuple[str, ...]) -> list[list[Any]]:
 
 def packed(array: Any, dtype: str = "<f4") -> str:
     """An array as base64, which a browser turns into a typed array without parsing numbers."""
-    return base64.b64encode(np.ascontiguousarray(array, dtype).data).decode()
+    return base64.b64encode(np.asarray(array, dtype).tobytes()).decode()

@@ -1,20 +1,24 @@
-"""From named meshes to shape sets, in mm, with roles."""
+"""From pieces to structures: names, roles and the unit, and what is in correspondence already.
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+Everything here is quick, so the import page runs it again at each correction.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.data.names import find_name, natural_order
-from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, ROLES, Role, role_from_name
+from analysis.data.inspection import Inspection
+from analysis.data.masks import Mask
+from analysis.data.names import find_name, natural_order, words
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, ROLES, VENTRICULAR, Role, role_from_name
 from analysis.data.shapes import Mesh, ShapeSet, body_of
-from analysis.data.study import Exclusion
 from analysis.errors import InputError, listing
-from analysis.intake.correspondence import Stack, stack_corresponding
-from analysis.intake.hearts import end_phases, epicardium_role
-from analysis.intake.naming import UNNAMED, FileName
-from analysis.intake.parts import Part, labelled_parts
+from analysis.intake.correspondence import sort_pieces
+from analysis.intake.hearts import epicardium_role, is_a_wall, without_impossible
+from analysis.intake.naming import FileName
+from analysis.intake.pieces import Piece, with_ed_and_es
 from analysis.intake.spec import MILLIMETRES, ImportSpec, Unit
 from analysis.methods.geometry.defects import radius
 
@@ -23,145 +27,221 @@ _METRES_BELOW, _VENTRICLE_CM_BELOW = 0.3, 8.0
 
 
 @dataclass(frozen=True)
+class Found:
+    """A structure as the files hold it. `inferred` is its name before the user's renaming."""
+
+    inferred: str
+    role: Role
+    body: str
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
 class Assembly:
     """
     Attributes
     ----------
-    inferred_names
-        A structure's name -> its name before the user's renaming.
-    doubted
-        Subjects who were left out on suspicion, and whom the user may keep.
+    pending
+        The pieces that have yet to be meshed or registered, in mm.
+    left_out, doubted
+        The latter are those of the former that the user may choose to keep.
     """
 
+    structures: dict[str, Found]
     sets: tuple[ShapeSet, ...]
+    pending: tuple[Piece, ...]
     unit: Unit
-    inferred_names: dict[str, str]
-    has_labels: bool
-    is_split: bool
-    excluded: tuple[Exclusion, ...]
+    left_out: tuple[Inspection, ...]
     doubted: tuple[str, ...]
     notes: tuple[str, ...]
 
 
-def assemble(
-    meshes: Mapping[str, Mesh], names: Mapping[str, FileName], spec: ImportSpec
-) -> Assembly:
-    groups, excluded = _grouped(meshes, names)
-    trusted = {file for file in meshes if names[file].subject in spec.keep}
-    stacks = {key: stack_corresponding(group, trusted) for key, group in groups.items()}
-    for stack in stacks.values():
-        excluded += [Exclusion(names[file].subject, why) for file, why in stack.refused.items()]
-    parts = {key: labelled_parts(stack.example, spec) for key, stack in stacks.items()}
-    is_split = any(parts.values())
-    has_labels = any(stack.example.face_labels is not None for stack in stacks.values())
-    several = len({structure for structure, _ in stacks}) > 1
-    pieces = [
-        (piece, stack, key)
-        for key, stack in stacks.items()
-        for piece in _pieces(key[0], stack, parts[key], qualified=several)
-    ]
-    renamed = {piece.name: spec.rename.get(piece.name, piece.name) for piece, _, _ in pieces}
-    if len(set(renamed.values())) < len(renamed) or not all(renamed.values()):
-        raise InputError("Give each structure a name of its own.")
-    roles = _roles(list(renamed.values()), spec)
-    cardiac = [s for p, s, _ in pieces if roles[renamed[p.name]] not in ("other", "heart")]
-    unit = spec.unit or _likely_unit(cardiac or list(stacks.values()), bool(cardiac))
-    if unit not in MILLIMETRES:
-        raise InputError(f"'{unit}' is no unit. Choose from {listing(MILLIMETRES)}.")
-
-    sets = []
-    for piece, stack, (whole, phase) in pieces:
-        name = renamed[piece.name]
-        role = roles[name] or "heart"
-        vertices = (
-            stack.vertices.take(piece.vertices, axis=1) if parts[whole, phase] else stack.vertices
-        )
-        vertices = vertices if unit == "mm" else vertices * np.float32(MILLIMETRES[unit])
-        with_heart = any(roles[renamed[p.name]] != "other" for p, s, _ in pieces if s is stack)
-        body = ("heart" if with_heart else whole) if piece.attached else body_of(name, role)
-        ids = tuple(names[file].subject for file in stack.files)
-        sets.append(ShapeSet(name, phase, ids, vertices, piece.faces, role, body))
-    for name in [name for name, role in roles.items() if role is None]:
-        found = epicardium_role(next(s for s in sets if s.structure == name), sets)
-        sets = [replace(s, role=found) if s.structure == name else s for s in sets]
+def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
+    structures = _structures(pieces, spec)
+    if spec.unit and spec.unit not in MILLIMETRES:
+        raise InputError(f"'{spec.unit}' is no unit. Choose from {listing(MILLIMETRES)}.")
+    cavity = next((name for name, found in structures.items() if found.role == "lv_endo"), "")
+    everything = [piece for found in structures.values() for piece in found.pieces]
+    groups, left_out = _grouped(with_ed_and_es(everything, cavity))
+    sets, pending, doubted, strangers = [], [], [], []
+    units = {key: spec.unit or unit for key, unit in _likely_units(groups, structures).items()}
+    for (name, phase), as_given in groups.items():
+        group = [_in_mm(piece, units[name, phase]) for piece in as_given]
+        role, body = structures[name].role, structures[name].body
+        if role == "lesion":
+            pending += group
+            continue
+        parted = sort_pieces(group, spec.keep, spec.register)
+        left_out += parted.refused + parted.doubted
+        doubted += [inspection.subject for inspection in parted.doubted]
+        pending += parted.to_register
+        if parted.corresponding:
+            ids = tuple(piece.name.subject for piece, _ in parted.corresponding)
+            vertices = np.stack([mesh.vertices for _, mesh in parted.corresponding])
+            sets.append(
+                ShapeSet(name, phase, ids, vertices, parted.corresponding[0][1].faces, role, body)
+            )
+            strangers += [piece.file for piece in parted.to_register]
+    sets, impossible = without_impossible(sets, spec.keep)
+    left_out += impossible
+    doubted += [inspection.subject for inspection in impossible]
+    if not sets and not pending:
+        cause = left_out[0].detail if left_out else "Every label map is empty."
+        raise InputError(f"No shape can be used. {cause}")
 
     notes = []
-    if ends := end_phases(sets):
-        notes.append("ED and ES are each subject's frames of largest and smallest LV volume.")
-    if spec.unit is None and unit != "mm":
-        notes.append(f"By their size, the coordinates are in {unit}. If not, set the unit.")
-    if has_labels and not is_split and spec.split_parts is None:
+    if strangers:
         notes.append(
-            "The meshes have labelled regions and were kept whole. "
-            "Split the parts if each is a structure."
+            "Registered to the others' mean, as their vertices or triangles differ: "
+            f"{listing(dict.fromkeys(strangers))}."
         )
+    raw = [
+        p.name.structure for p in pending if isinstance(p.content, Mesh) and p.file not in strangers
+    ]
+    if raw := [name for name in dict.fromkeys(raw) if structures[name].role != "lesion"]:
+        notes.append(
+            f"Not known to be in correspondence, and so registered to a template: {listing(raw)}."
+        )
+    for unit in dict.fromkeys(units.values()) if spec.unit is None else ():
+        which = listing(" ".join(filter(None, key)) for key in units if units[key] == unit)
+        if unit != "mm":
+            notes.append(
+                f"By their size, the coordinates of {which} are in {unit}. If not, set the unit."
+            )
+    for role in VENTRICULAR:
+        if len(rivals := [name for name, found in structures.items() if found.role == role]) > 1:
+            notes.append(
+                f"{listing(rivals)} have one role, so neither gives clinical measurements. "
+                "Correct their roles."
+            )
+    unit = Counter(units.values()).most_common(1)[0][0]
     return Assembly(
-        sets=tuple(sorted([*ends, *sets], key=_phase_order)),
-        unit=unit,
-        inferred_names={new: old for old, new in renamed.items()},
-        has_labels=has_labels,
-        is_split=is_split,
-        excluded=tuple(excluded),
-        doubted=tuple(dict.fromkeys(names[f].subject for s in stacks.values() for f in s.doubted)),
-        notes=tuple(notes),
+        structures,
+        tuple(sets),
+        tuple(pending),
+        unit,
+        tuple(left_out),
+        tuple(dict.fromkeys(doubted)),
+        tuple(notes),
     )
 
 
-def _grouped(
-    meshes: Mapping[str, Mesh], names: Mapping[str, FileName]
-) -> tuple[dict[tuple[str, str], dict[str, Mesh]], list[Exclusion]]:
-    """The meshes of each structure and phase, in the order of their subjects."""
-    files_of = defaultdict(list)
-    for file in meshes:
-        files_of[names[file]].append(file)
-    groups: dict[tuple[str, str], dict[str, Mesh]] = defaultdict(dict)
-    excluded = []
-    for name in sorted(files_of, key=lambda name: natural_order(name.subject)):
-        first, *copies = (meshes[file].vertices for file in files_of[name])
-        # The same mesh saved in two formats differs only by the rounding of text.
-        if all(
-            c.shape == first.shape and np.abs(c - first).max() <= 1e-4 * radius(first)
-            for c in copies
-        ):
-            groups[name.structure, name.phase][files_of[name][0]] = meshes[files_of[name][0]]
-        else:
-            why = (
-                f"{listing(files_of[name])} differ but are named as the same shape. "
-                "Correct the names, or remove one."
-            )
-            excluded.append(Exclusion(name.subject, why))
-    if not groups:
-        raise InputError(f"No mesh can be used. {excluded[0].reason}")
-    return dict(sorted(groups.items(), key=lambda item: natural_order(item[0][0]))), excluded
+def phase_order(phase: str) -> tuple[bool, tuple[list[str | int], str]]:
+    return phase not in (END_DIASTOLE, END_SYSTOLE), natural_order(phase)
 
 
-def _pieces(structure: str, stack: Stack, parts: list[Part], qualified: bool) -> Iterator[Part]:
-    if not parts:
-        yield Part(
-            structure, np.arange(stack.vertices.shape[1]), stack.example.faces, attached=False
-        )
-    for part in parts:
-        yield (
-            replace(part, name=f"{structure}_{part.name}")
-            if qualified and structure != UNNAMED
-            else part
-        )
-
-
-def _roles(structures: list[str], spec: ImportSpec) -> dict[str, Role | None]:
-    roles = {name: role_from_name(name) for name in structures}
+def _structures(pieces: Iterable[Piece], spec: ImportSpec) -> dict[str, Found]:
+    by_name = defaultdict(list)
+    for piece in pieces:
+        by_name[piece.name.structure].append(piece)
+    renames = {find_name(old, by_name, "structure"): new for old, new in spec.rename.items()}
+    if not all(renames.values()):
+        raise InputError("Give each structure a name.")
+    names = _spellings_merged({old: renames.get(old, old) for old in by_name}, by_name)
+    own: dict[str, list[Piece]] = defaultdict(list)
+    for old, new in names.items():
+        own[new] += [
+            p if new == old else replace(p, name=p.name._replace(structure=new))
+            for p in by_name[old]
+        ]
+    guesses = {name: _likely_role(name, pieces[0]) for name, pieces in own.items()}
     for name, wanted in spec.roles.items():
-        role = find_name(wanted, ROLES, "role")
-        roles[find_name(name, structures, "structure")] = role
-    return roles
+        guesses[find_name(name, own, "structure")] = find_name(wanted, ROLES, "role")
+    cavities = {role: own[name] for name, role in guesses.items()}
+    roles = {name: role or epicardium_role(own[name], cavities) for name, role in guesses.items()}
+    hearts = {own[name][0].whole for name, role in roles.items() if body_of(name, role) == "heart"}
+
+    def body(name: str) -> str:
+        whole = own[name][0].whole
+        return ("heart" if whole in hearts else whole) if whole else body_of(name, roles[name])
+
+    inferred = {new: old for old, new in reversed(names.items())}
+    return {
+        new: Found(inferred[new], roles[new], body(new), own[new])
+        for new in sorted(own, key=natural_order)
+    }
 
 
-def _likely_unit(stacks: list[Stack], are_ventricles: bool) -> Unit:
-    size = max(np.median([radius(shape) for shape in stack.vertices[:15]]) for stack in stacks)
-    if size < _METRES_BELOW:
-        return "m"
-    return "cm" if are_ventricles and size < _VENTRICLE_CM_BELOW else "mm"
+def _spellings_merged(names: dict[str, str], pieces: dict[str, list[Piece]]) -> dict[str, str]:
+    """Give one name to LV_endo and LVEndocardium, if no subject has both; the commoner one."""
+    first: dict[object, tuple[str, set[str]]] = {}
+    merged = {}
+    for old in sorted(names, key=lambda old: (-len(pieces[old]), old)):
+        role, subjects = role_from_name(names[old]), {piece.name.subject for piece in pieces[old]}
+        name, others = first.setdefault(
+            role if role in VENTRICULAR else tuple(words(names[old])), (names[old], set())
+        )
+        merged[old] = names[old] if subjects & others else name
+        others |= subjects
+    return merged
 
 
-def _phase_order(shapes: ShapeSet) -> tuple[bool, tuple[list[str | int], str]]:
-    return shapes.phase not in (END_DIASTOLE, END_SYSTOLE), natural_order(shapes.phase)
+def _likely_role(name: str, example: Piece) -> Role | None:
+    role, content = role_from_name(name), example.content
+    unspecific = role == "lv_endo" and set(words(name)) <= {"lv", "left", "ventricle"}
+    is_wall = unspecific and isinstance(content, Mesh) and content.faces.size and is_a_wall(content)
+    return "lv_myocardium" if is_wall else role
+
+
+def _likely_units(
+    groups: dict[tuple[str, str], list[Piece]], structures: dict[str, Found]
+) -> dict[tuple[str, str], Unit]:
+    """Each ventricle's unit by its own size, which is known. The rest follow the ventricles."""
+    units: dict[tuple[str, str], Unit] = {}
+    for key, pieces in groups.items():
+        meshes = [
+            p.content for p in pieces[:: len(pieces) // 16 + 1] if isinstance(p.content, Mesh)
+        ]
+        size = np.quantile(
+            [radius(mesh.vertices) for mesh in meshes] or [1e9], 0.7, method="higher"
+        )
+        in_cm = structures[key[0]].role in VENTRICULAR and size < _VENTRICLE_CM_BELOW
+        units[key] = "m" if size < _METRES_BELOW else "cm" if in_cm else "mm"
+    known = {unit for key, unit in units.items() if structures[key[0]].role in VENTRICULAR}
+    return dict.fromkeys(units, "cm") if known == {"cm"} else units
+
+
+def _in_mm(piece: Piece, unit: Unit) -> Piece:
+    # A label map's header gives its unit.
+    if unit == "mm" or isinstance(piece.content, Mask):
+        return piece
+    vertices = piece.content.vertices * np.float32(MILLIMETRES[unit])
+    return replace(piece, content=replace(piece.content, vertices=vertices))
+
+
+def _grouped(pieces: list[Piece]) -> tuple[dict[tuple[str, str], list[Piece]], list[Inspection]]:
+    """The pieces of each structure and phase, in the order of their subjects."""
+    named: dict[FileName, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        named[piece.name].append(piece)
+    groups: dict[tuple[str, str], list[Piece]] = defaultdict(list)
+    left_out = []
+    for name in sorted(named, key=lambda name: natural_order(name.subject)):
+        first, *copies = named[name]
+        if isinstance(first.content, Mesh) and not np.isfinite(first.content.vertices).all():
+            left_out.append(
+                Inspection(*name, "missing", f"{first.file} lacks a coordinate. Fill it in.")
+            )
+        elif all(_is_copy(first.content, copy.content) for copy in copies):
+            groups[name.structure, name.phase].append(first)
+        else:
+            files = listing(piece.file for piece in named[name])
+            why = (
+                f"{files} differ but are named as the same shape. Correct the names, or remove one."
+            )
+            left_out.append(Inspection(*name, "missing", why))
+    order = sorted(groups, key=lambda key: (phase_order(key[1]), natural_order(key[0])))
+    return {key: groups[key] for key in order}, left_out
+
+
+def _is_copy(one: Mesh | Mask, other: Mesh | Mask) -> bool:
+    if isinstance(one, Mask) and isinstance(other, Mask):
+        return np.array_equal(one.bits, other.bits)
+    if (
+        isinstance(one, Mask)
+        or isinstance(other, Mask)
+        or one.vertices.shape != other.vertices.shape
+    ):
+        return False
+    # The same mesh saved in two formats differs only by the rounding of text.
+    return bool(np.abs(one.vertices - other.vertices).max() <= 1e-4 * radius(one.vertices))

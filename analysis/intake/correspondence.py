@@ -1,98 +1,113 @@
-"""Checking that one structure's meshes correspond, and leaving out those that don't."""
+"""Sorting one structure's pieces: those in correspondence, those to register, and the doubtful."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from analysis.data.arrays import Floats
+from analysis.data.inspection import Inspection, Status
 from analysis.data.shapes import Mesh
 from analysis.errors import InputError, listing
+from analysis.intake.pieces import Piece
 from analysis.methods.geometry.defects import find_defects
 
-# No cohort spans these, and the smallest slip of a unit is a factor of ten.
-_ODD_SIZE = 5.0
-_ODD_STRETCH, _ODD_TANGLE = 6.0, 2.0
+# The smallest slip of a unit is a factor of ten.
+_ODD_GAP = 4.0
+_ODD_EDGE, _ODD_LANDMARK, _ODD_TANGLE = 6.0, 3.0, 2.0
 
 
 @dataclass(frozen=True)
-class Stack:
-    """The files that correspond, their vertices, one of their meshes, and why others were refused.
+class Sorted:
+    """`doubted` are left out on suspicion, and the user may keep them; `refused` can't be used."""
 
-    `doubted` holds those refused files that the user may choose to keep.
-    """
-
-    files: list[str]
-    vertices: Floats
-    example: Mesh
-    refused: dict[str, str]
-    doubted: list[str]
+    corresponding: list[tuple[Piece, Mesh]] = field(default_factory=list)
+    to_register: list[Piece] = field(default_factory=list)
+    doubted: list[Inspection] = field(default_factory=list)
+    refused: list[Inspection] = field(default_factory=list)
 
 
-def stack_corresponding(meshes: Mapping[str, Mesh], trusted: Collection[str]) -> Stack:
-    kinds = _kinds(meshes)
-    usual, count = Counter(kinds.values()).most_common(1)[0]
-    files = [file for file in meshes if kinds[file] == usual]
-    if count <= len(meshes) / 2:
-        other = next(file for file in meshes if kinds[file] != usual)
+def sort_pieces(pieces: list[Piece], trusted: Collection[str], register_all: bool) -> Sorted:
+    meshes = [(piece, piece.content) for piece in pieces if isinstance(piece.content, Mesh)]
+    meshes = [(piece, mesh) for piece, mesh in meshes if mesh.ordered]
+    kinds = _kinds([mesh for _, mesh in meshes])
+    usual, count = Counter(kinds).most_common(1)[0] if kinds else ((0, 0), 0)
+    alike = [pair for pair, kind in zip(meshes, kinds, strict=True) if kind == usual]
+    are_landmarks = bool(alike) and not alike[0][1].faces.size
+    if count <= len(pieces) / 2 and are_landmarks:
+        counts = listing(dict.fromkeys(f"{size:,}" for size, _ in kinds))
         raise InputError(
-            f"The meshes aren't in correspondence: {_mismatch(other, meshes[other], usual[0])} "
-            f"{files[0]}, and no layout is shared by most of the {len(meshes):,} meshes like it. "
-            "Shapes are compared vertex by vertex, so register them all to one template first. "
-            "If these are different structures, correct the names."
+            f"{listing((piece.file for piece in pieces), 3)} hold {counts} points. Landmarks are "
+            "compared one by one, so each subject needs the same ones, in the same order."
         )
-    refused = {
-        file: (
-            f"{_mismatch(file, mesh, usual[0])} the {count:,} others. "
-            "Register it to their template."
-        )
-        for file, mesh in meshes.items()
-        if kinds[file] != usual
-    }
-    example = meshes[files[0]]
-    vertices = np.stack([meshes[file].vertices for file in files])
-    doubts = _doubts(files, vertices, example) if len(files) > 2 else {}
-    doubts = {file: doubt for file, doubt in doubts.items() if file not in trusted}
-    if len(doubts) == len(files):
-        raise InputError(f"No mesh looks like the others. {listing(doubts.values(), 2)}")
-    sound = [file not in doubts for file in files]
-    files = [file for file in files if file not in doubts]
-    vertices = vertices[sound] if doubts else vertices
-    return Stack(files, vertices, example, refused | doubts, list(doubts))
+    if count <= len(pieces) / 2 or (register_all and not are_landmarks):
+        alike = []
+    found, files = Sorted(), {piece.file for piece, _ in alike}
+    for piece in pieces:
+        if piece.file in files:
+            continue
+        if are_landmarks or (isinstance(piece.content, Mesh) and not piece.content.faces.size):
+            size = len(piece.content.vertices) if isinstance(piece.content, Mesh) else "no"
+            why = f"{piece.file} has {size} points, unlike the others. Give it the same ones."
+            found.refused.append(Inspection(*piece.name, "missing", why))
+        else:
+            found.to_register.append(piece)
+    for (piece, mesh), doubt in zip(alike, _doubts([mesh for _, mesh in alike]), strict=True):
+        if doubt and piece.name.subject not in trusted:
+            found.doubted.append(Inspection(*piece.name, doubt[0], f"{piece.file} {doubt[1]}"))
+        else:
+            found.corresponding.append((piece, mesh))
+    return found
 
 
-def _kinds(meshes: Mapping[str, Mesh]) -> dict[str, tuple[int, int]]:
-    """Each file's vertex count and a hash of its triangles, whatever their order and winding."""
+def wrong_scales(sizes: Floats) -> list[tuple[Status, str] | None]:
+    """Which sizes, relative to the usual one, are in another unit.
+
+    A cohort may span a tenfold range, but a slip of the unit leaves a gap in it.
+    """
+    ordered = np.sort(np.append(sizes, 1))
+    edges = ordered[1:][ordered[1:] > _ODD_GAP * ordered[:-1]]
+    is_odd = np.digitize(sizes, edges) != np.digitize(1, edges)
+    return [
+        ("wrong scale", f"is {size:.2g} times the usual size. Check its unit.") if odd else None
+        for size, odd in zip(sizes, is_odd, strict=True)
+    ]
+
+
+MIRRORED: tuple[Status, str] = (
+    "mirrored",
+    "is a mirror image of the others. Check its side and axes.",
+)
+
+
+def _kinds(meshes: list[Mesh]) -> list[tuple[int, int]]:
+    """Each mesh's vertex count and a hash of its triangles, whatever their order and winding."""
     hashes: dict[int, int] = {}
-    for mesh in meshes.values():
+    for mesh in meshes:
         if id(mesh.faces) not in hashes:
             corners = np.sort(mesh.faces, axis=1)
             hashes[id(mesh.faces)] = hash(corners[np.lexsort(corners.T)].tobytes())
-    return {file: (len(mesh.vertices), hashes[id(mesh.faces)]) for file, mesh in meshes.items()}
+    return [(len(mesh.vertices), hashes[id(mesh.faces)]) for mesh in meshes]
 
 
-def _mismatch(file: str, mesh: Mesh, usual_count: int) -> str:
-    if len(mesh.vertices) == usual_count:
-        return f"{file} joins its vertices by other triangles than"
-    return f"{file} has {len(mesh.vertices):,} vertices against {usual_count:,} in"
+def _doubts(meshes: list[Mesh]) -> list[tuple[Status, str] | None]:
+    if len(meshes) < 3:
+        return [None] * len(meshes)
+    faces = meshes[0].faces
+    defects = find_defects(np.stack([mesh.vertices for mesh in meshes]), faces)
+    scales = wrong_scales(defects.size)
+    strays = defects.stretch > (_ODD_EDGE if faces.size else _ODD_LANDMARK)
 
+    def doubt(row: int) -> tuple[Status, str] | None:
+        if not strays[row] and (odd := scales[row]):
+            return odd
+        if defects.mirrored[row] and not strays[row]:
+            return MIRRORED
+        if defects.tangle[row] > _ODD_TANGLE:
+            return "poor fit", "has its vertices in another order, or one far off. Check the file."
+        return (
+            ("poor fit", "has a point far off the shape. Check the file.") if strays[row] else None
+        )
 
-def _doubts(files: list[str], vertices: Floats, example: Mesh) -> dict[str, str]:
-    defects = find_defects(vertices, example.faces)
-    doubts = {}
-    for row, file in enumerate(files):
-        if (
-            not 1 / _ODD_SIZE < defects.size[row] < _ODD_SIZE
-            and defects.stretch[row] < _ODD_STRETCH
-        ):
-            doubts[file] = (
-                f"{file} is {defects.size[row]:.2g} times the usual size. Check its unit."
-            )
-        elif defects.tangle[row] > _ODD_TANGLE:
-            doubts[file] = f"{file} has its vertices in another order. Register it to the template."
-        elif defects.stretch[row] >= _ODD_STRETCH:
-            doubts[file] = f"{file} has a vertex far off the surface. Check the mesh."
-        elif defects.mirrored[row]:
-            doubts[file] = f"{file} is a mirror image of the others. Check its side and axes."
-    return doubts
+    return list(map(doubt, range(len(meshes))))

@@ -1,8 +1,7 @@
 """An import, step by step. The dashboard shows each step for correction; the command takes all."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,38 +12,39 @@ import pandas as pd
 
 from analysis.data.body_size import with_body_size
 from analysis.data.columns import COLUMN_TYPES, column_type, typed_table
-from analysis.data.names import find_name, tidy
+from analysis.data.names import find_name, natural_order, tidy
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, counted, listing
-from analysis.intake.assembly import Assembly, assemble
-from analysis.intake.join import Join, id_columns, join, match_count
+from analysis.intake.assembly import Assembly, assemble, phase_order
+from analysis.intake.completion import complete
+from analysis.intake.hearts import end_phases, without_impossible
+from analysis.intake.join import Join, join
+from analysis.intake.labels import label_names, names_among
+from analysis.intake.landmark_tables import without_coordinates
 from analysis.intake.naming import UNNAMED, FileName, candidate_names, names_by_pattern
+from analysis.intake.pairing import Pairing, best_pairing
+from analysis.intake.parallel import WORTH_WORKERS_S, Runner
 from analysis.intake.path_words import phase_name
-from analysis.intake.reading import Reading, mesh_files, read_meshes
+from analysis.intake.pieces import Piece, split_into_pieces
+from analysis.intake.reading import Entry, Reading, read_all
 from analysis.intake.sources import SourceFile, list_files
 from analysis.intake.spec import ImportSpec
 from analysis.intake.tables import Sheet, read_sheets, sheets_among
 
 Location = str | PathLike[str]
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """The reading of the paths and the table column that agree best."""
-
-    names: dict[str, FileName]
-    sheet: Sheet | None
-    id_column: str
-    matches: int
+_SECONDS_A_PIECE = 0.07
 
 
 class Draft:
     """Each step is computed when first asked for, and can raise an InputError."""
 
-    def __init__(self, reading: Reading, sheets: Sequence[Sheet], spec: ImportSpec) -> None:
-        self.reading, self.all_sheets, self.spec = reading, sheets, spec
-        self.paths = [*reading.meshes, *reading.problems]
+    def __init__(
+        self, reading: Reading, sheets: Sequence[Sheet], labels: dict[int, str], spec: ImportSpec
+    ) -> None:
+        """`labels` are the label names that came with the files."""
+        self.reading, self.labels, self.spec = reading, labels, spec
+        self.all_sheets = [kept for sheet in sheets if (kept := without_coordinates(sheet))]
 
     @cached_property
     def sheets(self) -> list[Sheet]:
@@ -60,50 +60,46 @@ class Draft:
 
     @cached_property
     def namings(self) -> list[dict[str, FileName]]:
-        pattern = self.spec.pattern
+        """The ways to name each shape, and each file that gave none."""
+        pattern, entries = self.spec.pattern, self.reading.entries
+        files = [
+            *dict.fromkeys(e.file for e in entries.values() if not e.subject),
+            *self.reading.problems,
+        ]
         readings = (
-            [names_by_pattern(self.paths, pattern)] if pattern else candidate_names(self.paths)
+            [names_by_pattern(files, pattern)]
+            if pattern
+            else candidate_names(files)
+            if files
+            else [[]]
         )
+        lists = {entry.file for entry in entries.values() if entry.subject}
         corrected = {
-            path: FileName(tidy(subject), tidy(structure) or UNNAMED, phase_name(tidy(phase)))
-            for path, (subject, structure, phase) in self.spec.names.items()
-            if path in self.paths and tidy(subject)
+            key: FileName(tidy(subject), tidy(structure) or UNNAMED, phase_name(tidy(phase)))
+            for key, (subject, structure, phase) in self.spec.names.items()
+            if (key in entries or key in self.reading.problems) and tidy(subject)
         }
-        distinct = dict.fromkeys(map(tuple, readings))
-        return [dict(zip(self.paths, names, strict=True)) | corrected for names in distinct]
+
+        def named(entry: Entry, of_file: dict[str, FileName]) -> FileName:
+            if entry.subject:
+                return FileName(
+                    entry.subject, Path(entry.file).stem if len(lists) > 1 else UNNAMED, ""
+                )
+            name = of_file[entry.file]
+            return name if entry.frame is None else name._replace(phase=f"frame{entry.frame:02d}")
+
+        namings = []
+        for names in dict.fromkeys(map(tuple, readings)):
+            of_file = dict(zip(files, names, strict=True))
+            of_entries = {key: named(entry, of_file) for key, entry in entries.items()}
+            namings.append(
+                of_entries | {file: of_file[file] for file in self.reading.problems} | corrected
+            )
+        return namings
 
     @cached_property
     def pairing(self) -> Pairing:
-        best = Pairing(self.namings[0], None, "", 0)
-        # Of tables that match equally, the widest is most likely the subjects' own.
-        for sheet in sorted(self.sheets, key=lambda sheet: -sheet.cells.shape[1]):
-            for column in self._id_columns(sheet):
-                for names in self.namings:
-                    subject_of = {path: name.subject for path, name in names.items()}
-                    matches = match_count(sheet.cells, column, subject_of)
-                    # A less likely reading must match clearly more, not one stray row more.
-                    if matches > best.matches * (1 if names is best.names else 1.2):
-                        best = Pairing(names, sheet, column, matches)
-                    if matches == len(names):
-                        return best
-        tables = [s for s in self.sheets if self.spec.table or not s.may_be_prose]
-        if tables and not best.matches:
-            column = next(iter(self._id_columns(tables[0])), tables[0].cells.columns[0])
-            subjects = dict.fromkeys(name.subject for name in best.names.values())
-            raise InputError(
-                f"No id in {tables[0].title} matches a mesh. Its column {column} holds "
-                f"{listing(filter(None, tables[0].cells[column]), 3) or 'nothing'}, "
-                f"but the files name {listing(subjects, 3)}. "
-                "Choose the column of ids, or correct the names."
-            )
-        return best
-
-    def _id_columns(self, sheet: Sheet) -> list[str]:
-        if len(self.sheets) > 1:
-            with suppress(InputError):
-                return id_columns(sheet.cells, self.spec.id_column)
-            return []
-        return id_columns(sheet.cells, self.spec.id_column)
+        return best_pairing(self.namings, self.sheets, self.spec)
 
     @cached_property
     def join(self) -> Join:
@@ -132,55 +128,151 @@ class Draft:
         return typed, [*notes, *size_notes]
 
     @cached_property
-    def assembly(self) -> Assembly:
+    def pieces(self) -> list[Piece]:
         refused = {exclusion.subject for exclusion in self.join.refused}
-        meshes = {
-            p: m for p, m in self.reading.meshes.items() if self.names[p].subject not in refused
+        shapes = {
+            k: e.shape
+            for k, e in self.reading.entries.items()
+            if self.names[k].subject not in refused
         }
-        if not meshes:
+        if not shapes:
             reasons = [*self.reading.problems.values(), *(e.reason for e in self.join.refused)]
-            raise InputError(f"No mesh can be used. {reasons[0]}")
-        return assemble(meshes, self.names, self.spec)
+            raise InputError(f"No shape can be used. {reasons[0]}")
+        return list(split_into_pieces(shapes, self.names, self.spec, self.labels))
 
     @cached_property
-    def study(self) -> Study:
-        joined, sheet = self.join, self.pairing.sheet
-        (table, table_notes), assembly = self.table, self.assembly
-        excluded = (
-            *(Exclusion(self.names[p].subject, why) for p, why in self.reading.problems.items()),
-            *assembly.excluded,
-            *joined.refused,
-            *(Exclusion(row, "It has a row in the table, but no mesh.") for row in joined.row_only),
+    def assembly(self) -> Assembly:
+        for subject in self.spec.keep:
+            find_name(
+                subject, dict.fromkeys(name.subject for name in self.names.values()), "subject"
+            )
+        return assemble(self.pieces, self.spec)
+
+    @property
+    def labelled_meshes(self) -> bool:
+        return any(
+            getattr(e.shape, "face_labels", None) is not None for e in self.reading.entries.values()
         )
-        notes = []
+
+    @property
+    def is_split(self) -> bool:
+        entries = self.reading.entries
+        return self.labelled_meshes and any(
+            p.content is not entries[p.file].shape for p in self.pieces
+        )
+
+    @cached_property
+    def excluded(self) -> list[Exclusion]:
+        """Who and what is left out, as far as is known before any registration."""
+        joined, with_pieces = self.join, {piece.file for piece in self.pieces}
+        settled = {e.subject for e in joined.refused} | {
+            piece.name.subject for piece in self.pieces
+        }
+        empty = {
+            self.names[key].subject: key for key in self.reading.entries if key not in with_pieces
+        }
+        return [
+            *(Exclusion(self.names[p].subject, why) for p, why in self.reading.problems.items()),
+            *(
+                Exclusion(s, f"{key} is an empty mask.")
+                for s, key in empty.items()
+                if s not in settled
+            ),
+            *(Exclusion(out.subject, out.detail) for out in self.assembly.left_out),
+            *joined.refused,
+            *(
+                Exclusion(row, "It has a row in the table, but no shape.")
+                for row in joined.row_only
+            ),
+        ]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        joined, sheet, notes = self.join, self.pairing.sheet, []
         if sheet is None:
             notes.append("There is no subject table, so shapes can be measured but not compared.")
         elif joined.shape_only:
+            who = counted(len(joined.shape_only), "subject")
             notes.append(
-                f"The table has no row for {counted(len(joined.shape_only), 'subject')}, "
-                "who can be "
-                f"measured but not compared: {listing(joined.shape_only, 20)}."
+                f"The table has no row for {who}, who can be measured but not compared: "
+                f"{listing(joined.shape_only, 20)}."
             )
         if sheet and len(self.sheets) > 1:
             notes.append(f"Of several tables, {sheet.title} was used.")
-        notes += [*joined.notes, *table_notes, *assembly.notes]
-        return Study(table, assembly.sets, excluded, tuple(notes))
+        if images := self.reading.images:
+            notes.append(
+                f"Passed over {counted(len(images), 'image')} beside the shapes: "
+                f"{listing(images, 2)}."
+            )
+        if self.labelled_meshes and not self.is_split and self.spec.split_parts is None:
+            notes.append(
+                "The meshes have labelled regions and were kept whole. "
+                "Split the parts if each is a structure."
+            )
+        structures = self.assembly.structures.items()
+        numbered = sorted(
+            (label, name) for name, found in structures if (label := found.pieces[0].label)
+        )
+        if len({label for label, _ in numbered}) > 1:
+            notes.append(
+                f"Labels: {listing((f'{label} is {name}' for label, name in numbered), 12)}."
+            )
+        return [*notes, *joined.notes, *self.table[1], *self.assembly.notes]
 
-    def to_dict(self) -> dict[str, Any]:
+    def finish(self, progress: Progress = unreported, checkpoints: Path | None = None) -> Study:
+        """Mesh and register what needs it. With `checkpoints`, a second try resumes the first."""
+        assembly, excluded, notes = self.assembly, list(self.excluded), list(self.notes)
+        parallel = len(assembly.pending) * _SECONDS_A_PIECE > WORTH_WORKERS_S
+        done = complete(assembly, self.spec, Runner(progress, checkpoints, parallel))
+        sets, left_out, inspections = done.sets, done.left_out, done.inspections
+        if assembly.pending:
+            sets, impossible = without_impossible(sets, self.spec.keep)
+            left_out, inspections = left_out + impossible, inspections + impossible
+        if not sets:
+            cause = left_out[0].detail if left_out else done.notes[0]
+            raise InputError(f"No shape can be analysed. {cause}")
+        if ends := end_phases(sets):
+            notes.append("ED and ES are each subject's frames of largest and smallest LV volume.")
+        sets = sorted(
+            [*ends, *sets], key=lambda s: (phase_order(s.phase), natural_order(s.structure))
+        )
+        excluded += [Exclusion(out.subject, out.detail) for out in left_out]
+        latest = {own.place: own for own in (*assembly.left_out, *inspections)}
+        study = Study(
+            self.table[0],
+            tuple(sets),
+            tuple(dict.fromkeys(excluded)),
+            (),
+            tuple(latest.values()),
+            done.originals,
+        )
+        for name, subjects in study.missing.items():
+            notes.append(
+                f"{name} is missing in {counted(len(subjects), 'subject')}: {listing(subjects)}."
+            )
+        if poor := [i for i in done.inspections if i.status == "poor fit" and i.fit_mm]:
+            worst = sorted(poor, key=lambda inspection: -(inspection.fit_mm or 0))
+            notes.append(
+                f"Poor fits, worst first: {listing(f'{i.subject} ({i.structure})' for i in worst)}."
+            )
+        return replace(study, notes=(*notes, *done.notes))
+
+    def summary(self, study: Study) -> dict[str, Any]:
         """What was imported, as plain data, as the command's --json gives it."""
-        study = self.study
         return {
             "subjects": list(study.subjects),
-            "structures": list(study.structures),
+            "structures": [*study.structures, *study.measured_only],
             "phases": list(study.phases),
             "roles": {shapes.structure: shapes.role for shapes in study.shapes},
             "unit": self.assembly.unit,
             "columns": {name: column_type(study.table[name]) for name in study.table.columns},
             "join": {
+                "id_column": self.pairing.id_column or None,
                 "matched": len(self.join.cells),
                 "shape_only": list(self.join.shape_only),
                 "row_only": list(self.join.row_only),
             },
+            "missing": study.missing,
             "excluded": [dict(vars(exclusion)) for exclusion in study.excluded],
             "notes": list(study.notes),
         }
@@ -193,27 +285,36 @@ def read_draft(
     progress: Progress = unreported,
 ) -> Draft:
     """Read files where they lie. They are never changed."""
+    paths = list(map(Path, sources))
     with TemporaryDirectory(prefix="cohortshape-") as scratch:
-        files = list_files(map(Path, sources), Path(scratch))
-        meshes = mesh_files(files)
+        files = list_files(paths, Path(scratch))
         # Tables come first, so that a bad one is reported before the wait.
         if table is None:
             sheets = sheets_among(files)
         else:
             sheets = read_sheets(SourceFile(Path(table).name, Path(table)))
             spec = replace(spec, table=Path(table).name)
-        return Draft(read_meshes(meshes, progress), sheets, spec)
+        labels = {} if spec.labels else names_among([file.path for file in files], paths)
+        return Draft(read_all(files, progress), sheets, labels, spec)
 
 
 def read_study(
     sources: Location | Iterable[Location],
     table: Location | None = None,
     spec: ImportSpec | None = None,
+    *,
+    labels: Location | Mapping[int, str] | None = None,
 ) -> Study:
-    """Read a cohort from a folder, a ZIP or files of meshes in correspondence.
+    """Read a cohort from a folder, a ZIP or files of meshes, label maps or landmarks.
 
-    Without `table`, one that lies among the meshes is used. See the study's `excluded` and `notes`
-    for what was left out or assumed.
+    Without `table`, one that lies among the shapes is used. `labels` is a preset, a JSON file or
+    a mapping of number to name. See the study's `excluded` and `notes` for what was left out or
+    assumed.
     """
     paths = [sources] if isinstance(sources, str | PathLike) else sources
-    return read_draft(paths, table, spec or ImportSpec()).study
+    spec = spec or ImportSpec()
+    if labels is not None:
+        spec = replace(
+            spec, labels=dict(labels) if isinstance(labels, Mapping) else label_names(Path(labels))
+        )
+    return read_draft(paths, table, spec).finish()

@@ -13,12 +13,12 @@ from analysis.data.names import find_name, folded, words
 from analysis.data.numbers import is_number
 from analysis.data.study import Exclusion
 from analysis.errors import listing
-from analysis.intake.mesh_formats import READERS
-from analysis.intake.path_words import PROCESSING_WORD
+from analysis.intake.path_words import PROCESSING_WORD, without_suffix
 
 _ID_WORD = re.compile(
-    r"\w*id|subj(ect)?s?|patients?|participants?|case|file(name)?|name|code|mrn|specimen|sample|mesh"
+    r"\w*id|subj(ect)?s?|patients?|participants?|case|file(name)?|name|code|mrn|specimen|sample|mesh|proband"
 )
+_COUNTER_NAME = re.compile(r"|n|no|nr|num|number|row|index|column 1|(record|row) ?(id|no|number)")
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,15 @@ def id_columns(cells: pd.DataFrame, chosen: str | None) -> list[str]:
     if chosen:
         return [find_name(chosen, cells.columns, "column")]
 
-    def could_be(name: str) -> bool:
-        # Further along, a column of plain numbers is a measurement, which could match by chance.
-        plain = all(map(is_number, filter(None, cells[name].head(20))))
-        first = name == cells.columns[0] and not name.startswith("column ")
-        return cells[name].nunique() > len(cells) / 2 and (first or not plain)
-
     named = [name for name in cells.columns if _is_named_as_id(cells[name])]
-    return list(dict.fromkeys([*named, *filter(could_be, cells.columns)]))
+    distinct = [name for name in cells.columns if cells[name].nunique() > len(cells) / 2]
+    return list(dict.fromkeys([*named, *distinct]))
+
+
+def is_row_counter(column: pd.Series) -> bool:
+    """Whether a column only numbers the rows, which matches numbered files by position."""
+    counts = column.tolist() in ([str(n + start) for n in range(len(column))] for start in (0, 1))
+    return counts and bool(_COUNTER_NAME.fullmatch(" ".join(words(str(column.name)))))
 
 
 def match_count(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]) -> int:
@@ -67,12 +68,14 @@ def match_count(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[st
         # Different rows for one subject suggest that the paths were read wrongly.
         rows = cells.assign(**{id_column: cells[id_column].map(matched)}).dropna()
         count = count * len(found) // max(len(found), len(rows.drop_duplicates()))
-    by_chance = not _is_named_as_id(cells[id_column]) and count <= len(subject_of_file) / 2
+    # Ages or scores can match a few numbered files by chance, but not nearly all of them.
+    by_chance = not _is_named_as_id(cells[id_column]) and count < 0.8 * len(subject_of_file)
     return 0 if by_chance and all(map(is_number, matched)) else count
 
 
 def _is_named_as_id(column: pd.Series) -> bool:
-    last_word = "".join(words(str(column.name))[-1:])
+    named = [word for word in words(str(column.name)) if word not in ("no", "nr", "number")]
+    last_word = "".join(named[-1:])
     return bool(_ID_WORD.fullmatch(last_word)) and column.nunique() > min(2, len(column) - 1)
 
 
@@ -164,8 +167,8 @@ def _final_id(subject: str, written: str) -> str:
 
 
 def _stem(name: str) -> str:
-    stem, dot, suffix = name.rpartition(".")
-    return re.split(r"[/\\]", stem)[-1] if f"{dot}{suffix}".lower() in READERS else name
+    stem = without_suffix(name)
+    return name if stem == name else re.split(r"[/\\]", stem)[-1]
 
 
 @lru_cache(maxsize=2**16)

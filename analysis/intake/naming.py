@@ -53,7 +53,7 @@ def names_by_pattern(paths: Sequence[str], pattern: str) -> list[FileName]:
             "{phase}, as in {subject}/{structure}_{phase}."
         )
     expression = ""
-    for piece in re.split(r"(\{\w+\}|\*)", re.sub(r"\.(?i:vtk|vtp|ply|obj|off)$", "", pattern)):
+    for piece in re.split(r"(\{\w+\}|\*)", without_suffix(pattern)):
         name = piece[1:-1]
         if piece == "*" or name not in fields:
             expression += "[^/]*?" if piece == "*" else re.escape(piece)
@@ -107,6 +107,10 @@ def _read(
         tuple(word for word in path.unknown if all(word.text != part.text for part in own))
         for path, own in zip(paths, ids, strict=True)
     ]
+    if _is_a_file_an_organ(paths, ids, beside):
+        structures = ("_".join(path.in_file).lower() or UNNAMED for path in paths)
+        named = zip(subjects, structures, (path.phase for path in paths), strict=True)
+        return _Likelihood.FACTOR, list(map(FileName._make, named))
     extras = [tuple(dict.fromkeys(word.text for word in left)) for left in beside]
     known = [(subject, p.anatomy, p.phase) for subject, p in zip(subjects, paths, strict=True)]
     shapes = len(set(zip(known, extras, strict=True)))
@@ -115,6 +119,15 @@ def _read(
         pairs = zip(beside, ids, strict=True)
         set_apart = all(a[-1].position > b[-1].position + 1 for a, b in pairs if a and b)
         is_factor = _is_factor(set(subjects), set(extras), shapes, set_apart)
+        # In HCM_01_endo the structure is known already, and what leads the id is a group.
+        leads = any(
+            path.anatomy
+            and left
+            and own
+            and (-left[0].depth, left[0].position) < (-own[0].depth, own[0].position)
+            for path, left, own in zip(paths, beside, ids, strict=True)
+        )
+        is_factor &= not leads
         likelihood = _Likelihood.FACTOR if is_factor else _Likelihood.REST_OF_THE_ID
     else:
         likelihood, ending = _ending(ids, beside)
@@ -125,6 +138,20 @@ def _read(
         structure = "_".join([*anatomy, *(text.lower() for text in extra if text != frame)])
         names.append(FileName(subject, structure or UNNAMED, phase or frame))
     return likelihood, names
+
+
+def _is_a_file_an_organ(
+    paths: list[ParsedPath], ids: tuple[Words, ...], beside: list[Words]
+) -> bool:
+    """Whether folders are subjects, and whole names such as rib_left_1 are their structures."""
+    in_folders = all(own and all(word.depth for word in own) for own in ids)
+    subjects, stems = set(map(_joined, ids)), {path.in_file for path in paths}
+    recur = 1 < len(stems) < len(paths) and (
+        all(map(_has_digit, subjects)) or len(subjects) > len(stems)
+    )
+    only_in_files = not any(word.depth for left in beside for word in left)
+    numberless = any(not _has_digit("".join(path.in_file)) for path in paths)
+    return in_folders and recur and only_in_files and numberless
 
 
 def _is_factor(

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from analysis.data.names import words
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, role_from_name
+from analysis.intake.formats import SUFFIX
 
 PROCESSING_WORD = re.compile(
     r"(?i)aligned|registered|reg|mesh(es)?|surf(aces?)?|models?|smooth(ed)?|groomed|world|final"
     r"|fitted|corresponded|remeshed|clean|seg(mentations?)?|data|spharm|procalign|ellalign"
-    r"|vtk|vtp|ply|obj|off"
+    r"|(image|label|mask)s?(tr|ts|maps?)?|gt|sa|vtk|vtp|ply|obj|off|stl"
 )
 _ORGAN = re.compile(
-    r"left|right|ventricle|liver|spleen|pancreas|kidney|lung|bladder|prostate|aorta|stomach"
+    r"left|right|inner|outer|wall|septum|ventricle|liver|spleen|pancreas|kidney|lung|bladder|prostate|aorta|stomach"
     r"|gallbladder|brain|brainstem|hippocampus|amygdala|caudate|putamen|thalamus|condyle|mandible"
     r"|maxilla|femur|tibia|patella|pelvis|scapula|humerus|talus|calcaneus|skull|parotid"
 )
@@ -40,6 +41,8 @@ class ParsedPath:
     anatomy: tuple[str, ...]
     phase: str
     unknown: tuple[Word, ...]
+    in_file: tuple[str, ...]
+    """The words of the file's own name, but for the phase."""
 
 
 def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
@@ -63,15 +66,23 @@ def parse_paths(paths: Sequence[str]) -> list[ParsedPath]:
     # A lone structure may be named only by the folder that holds everything.
     folder = [text for name in parts[0][:shared][-1:] for text, _ in _split(name)]
     of_folder = _structure_words(*folder) if all(map(_is_anatomy, folder)) else ()
+    # A visit that all files share, as in ses-1, would only hide ED and ES.
+    phase_words = Counter(text for path in split for text in {word.text for word in path})
+    shared_visits = {text for text, count in phase_words.items() if count == len(paths)} - {
+        "ED",
+        "ES",
+    }
     parsed = []
     for path in split:
         phases = [word for word in path if phased and _is_phase(word.text)]
+        telling = [word for word in phases if word.text not in shared_visits] or phases
         anatomy = [w for w in path if anatomy_at[w.depth] >= enough and _is_anatomy(w.text)]
         parsed.append(
             ParsedPath(
                 _structure_words(*(word.text for word in anatomy)) or of_folder,
-                "_".join(dict.fromkeys(phase_name(word.text) for word in phases)),
+                "_".join(dict.fromkeys(phase_name(word.text) for word in telling)),
                 tuple(word for word in path if word not in phases and word not in anatomy),
+                tuple(word.text for word in path if not word.depth and word not in phases),
             )
         )
     return parsed
@@ -87,14 +98,18 @@ def phase_name(text: str) -> str:
 
 
 def without_suffix(path: str) -> str:
-    return path.removesuffix(".gz").rpartition(".")[0]
+    return SUFFIX.sub("", path)
 
 
 @lru_cache(maxsize=4096)
 def _split(name: str) -> tuple[tuple[str, str], ...]:
     """A name's words, each with the separator before it."""
-    name = re.sub(r"(?i)(end[ _-]?)?diastol(e|ic)", END_DIASTOLE, name)
-    name = re.sub(r"(?i)(end[ _-]?)?systol(e|ic)", END_SYSTOLE, name)
+    name = re.sub(
+        r"(?i)(end[ _-]?)?diastol(e|ic)|(?<![a-z])(dia|diast|edv)(?![a-z])", END_DIASTOLE, name
+    )
+    name = re.sub(
+        r"(?i)(end[ _-]?)?systol(e|ic)|(?<![a-z])(sys|syst|esv)(?![a-z])", END_SYSTOLE, name
+    )
     name = re.sub(rf"(?i)(?<![a-z])({_NUMBERED})[ _-](?=\d)", r"\1", name)
     name = re.sub(r"(?<=[a-z\d])(E[DS])$", r"_\1", name)
     found = re.findall(r"([\s_.()-]*)([^\s_.()-]+)", name)

@@ -1,80 +1,129 @@
-"""Reading a cohort's mesh files, the slow step of an import, which no correction repeats."""
+"""Reading a cohort's shape files, a slow step which no correction repeats."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from analysis.data.arrays import Ints
 from analysis.data.progress import Progress, unreported
 from analysis.data.shapes import Mesh
 from analysis.errors import InputError, counted, listing
-from analysis.intake.mesh_formats import READERS, read_mesh
+from analysis.intake.formats import READERS, VOLUME_READERS, Reader, Shape, read_shapes, reader_for
+from analysis.intake.formats.volumes import NotALabelMapError
+from analysis.intake.landmark_tables import holds_landmarks, read_landmark_table
+from analysis.intake.parallel import WORTH_WORKERS_S, Runner
+from analysis.intake.path_words import without_suffix
 from analysis.intake.sources import SourceFile
+from analysis.intake.tables import TABLE_SUFFIXES
 
-_BATCH = 50
-# Workers take about a second to start, which less work than this doesn't repay.
-_PARALLEL_ABOVE_BYTES = 200_000_000
+_MASK_ENDING = re.compile(r"(?i)[_.-](gt|seg|segmentation|mask|labels?)$")
+_BYTES_A_SECOND, _SECONDS_A_VOLUME = 50e6, 0.02
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One shape of a file. A file of several gives each its subject or its frame."""
+
+    file: str
+    shape: Shape
+    subject: str = ""
+    frame: int | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Each mesh file by name: its mesh, or what is wrong with it. Equal faces are one array."""
+    """Each shape by a name of its own, and the files that gave none. Equal faces are shared."""
 
-    meshes: dict[str, Mesh]
-    problems: dict[str, str]
+    entries: dict[str, Entry] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    images: list[str] = field(default_factory=list)
 
 
-def mesh_files(files: Sequence[SourceFile]) -> list[SourceFile]:
-    meshes = [file for file in files if file.suffix in READERS]
-    if not meshes:
+def read_all(files: Sequence[SourceFile], progress: Progress = unreported) -> Reading:
+    readers = _readers(files)
+    reading = Reading(images=_images_beside_masks(readers))
+    passed_over = set(reading.images)
+    calls = [(file, reader) for file, reader in readers.items() if file.name not in passed_over]
+    seconds = sum(
+        _SECONDS_A_VOLUME * (reader in VOLUME_READERS.values())
+        + file.path.stat().st_size / _BYTES_A_SECOND
+        for file, reader in calls
+        if file.path.exists()
+    )
+    runner = Runner(progress, parallel=seconds > WORTH_WORKERS_S)
+    shared: dict[bytes, Ints] = {}
+    # Beside label maps an image is no fault. Alone, it is what the user must hear about.
+    images = {}
+    for (file, _), found in zip(calls, runner.map("Reading files", _read, calls, 25), strict=True):
+        if isinstance(found, NotALabelMapError):
+            images[file.name] = f"{file.name} {found}. Import its segmentation instead."
+        elif isinstance(found, InputError):
+            reading.problems[file.name] = f"{file.name} {found}. Export it again."
+        else:
+            for part, shape in found.items():
+                _add(reading, file.name, part, _sharing(shape, shared))
+    if len(images) < len(reading.entries) / 2 or not reading.entries:
+        reading.problems.update(images)
+    else:
+        reading.images.extend(images)
+    return reading
+
+
+def _readers(files: Sequence[SourceFile]) -> dict[SourceFile, Reader]:
+    readers: dict[SourceFile, Reader] = {
+        file: reader for file in files if (reader := reader_for(file.path))
+    } or {
+        file: read_landmark_table
+        for file in files
+        if file.suffix in TABLE_SUFFIXES and holds_landmarks(file)
+    }
+    if not readers:
         kinds = Counter(file.suffix or "suffixless" for file in files)
         found = listing(counted(count, f"{suffix} file") for suffix, count in kinds.most_common())
+        only = files[0].name if len(files) == 1 else found
         raise InputError(
-            f"There are no meshes among the files{f', only {found}' if found else ''}. "
-            f"Add surfaces in correspondence: {listing(READERS)} files are read."
+            f"There are no shapes among the files{f', only {only}' if only else ''}. "
+            f"These are read: {listing(READERS, 30)}, FreeSurfer surfaces, and tables of landmarks."
         )
-    return meshes
+    return readers
 
 
-def read_meshes(files: Sequence[SourceFile], progress: Progress = unreported) -> Reading:
-    reading = Reading({}, {})
-    shared: dict[bytes, Ints] = {}
-    progress("Reading meshes", 0, len(files))
-    for batch in _read_batches(files):
-        reading.meshes.update({name: _sharing(m, shared) for name, m in batch.meshes.items()})
-        reading.problems.update(batch.problems)
-        progress("Reading meshes", len(reading.meshes) + len(reading.problems), len(files))
-    return reading
+def _images_beside_masks(readers: dict[SourceFile, Reader]) -> list[str]:
+    """The volumes that their names alone show to be images, as with x.nii beside x_gt.nii."""
+    stems = {
+        file.name: without_suffix(file.name)
+        for file, reader in readers.items()
+        if reader in VOLUME_READERS.values()
+    }
+    masked = {_MASK_ENDING.sub("", stem) for stem in stems.values() if _MASK_ENDING.search(stem)}
+    return [
+        name
+        for name, stem in stems.items()
+        if stem in masked or re.search("(^|/)imagesT[rs]/", name)
+    ]
 
 
-def _read_batches(files: Sequence[SourceFile]) -> Iterator[Reading]:
-    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
-    if (
-        sum(file.path.stat().st_size for file in files if file.path.exists())
-        < _PARALLEL_ABOVE_BYTES
-    ):
-        return map(_read_batch, batches)
-    from joblib import Parallel, delayed
-
-    return Parallel(n_jobs=-1, return_as="generator")(map(delayed(_read_batch), batches))
+def _read(file: SourceFile, reader: Reader) -> dict[str | int | None, Shape] | InputError:
+    try:
+        return read_shapes(file.path, reader)
+    except InputError as problem:
+        return problem
 
 
-def _read_batch(files: Sequence[SourceFile]) -> Reading:
-    reading = Reading({}, {})
-    shared: dict[bytes, Ints] = {}
-    for file in files:
-        try:
-            reading.meshes[file.name] = _sharing(read_mesh(file.path), shared)
-        except InputError as problem:
-            reading.problems[file.name] = f"{file.name} {problem}. Export it again."
-    return reading
+def _add(reading: Reading, file: str, part: str | int | None, shape: Shape) -> None:
+    subject, frame = (part, None) if isinstance(part, str) else ("", part)
+    key = file if part is None else f"{file}, {subject or f'frame {frame}'}"
+    reading.entries[key] = Entry(file, shape, subject, frame)
 
 
-def _sharing(mesh: Mesh, shared: dict[bytes, Ints]) -> Mesh:
+def _sharing(shape: Shape, shared: dict[bytes, Ints]) -> Shape:
     # Faces take twice the memory of vertices, and a cohort has only a few different sets.
-    labels = mesh.face_labels
+    if not isinstance(shape, Mesh):
+        return shape
+    labels = shape.face_labels
     return replace(
-        mesh,
-        faces=shared.setdefault(b"faces" + mesh.faces.tobytes(), mesh.faces),
+        shape,
+        faces=shared.setdefault(b"faces" + shape.faces.tobytes(), shape.faces),
         face_labels=None if labels is None else shared.setdefault(labels.tobytes(), labels),
     )

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from analysis.errors import InputError
+
 Unit = Literal["mm", "cm", "m", "um"]
 MILLIMETRES: dict[Unit, float] = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001}
+VERTEX_LIMITS, MOST_HUNGARIAN_VERTICES = (100, 20_000), 2500
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,19 @@ class ImportSpec:
     roles
         A structure's name -> its role in the heart, or "other".
     labels
-        A part's number within a mesh -> its name.
+        A label's number, in a label map or a mesh -> its name.
     split_parts
         Whether the labelled parts of a mesh become separate structures.
     unit
         The unit of the meshes' coordinates.
     keep
-        Subjects to keep although they look mirrored, distorted or wrongly scaled.
+        Subjects to keep although they look mirrored, cut off, fragmented or wrongly scaled.
+    register
+        Register meshes even if they share their triangles.
+    vertices
+        The number of vertices of a template.
+    hungarian
+        Match vertices one to one by the Hungarian algorithm, instead of projecting them.
     table
         Which of the tables among the files holds the subjects.
     sheet
@@ -47,7 +56,18 @@ class ImportSpec:
     split_parts: bool | None = None
     unit: Unit | None = None
     keep: tuple[str, ...] = ()
+    register: bool = False
+    vertices: int = 1000
+    hungarian: bool = False
     table: str | None = None
     sheet: str | None = None
     id_column: str | None = None
     types: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        least, most = VERTEX_LIMITS
+        most = MOST_HUNGARIAN_VERTICES if self.hungarian else most
+        if not least <= self.vertices <= most:
+            raise InputError(
+                f"A template can have {least} to {most:,} vertices, not {self.vertices:,}."
+            )

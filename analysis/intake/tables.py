@@ -60,7 +60,7 @@ def sheets_among(files: Sequence[SourceFile]) -> list[Sheet]:
 
 def read_sheets(file: SourceFile) -> list[Sheet]:
     if not file.path.is_file():
-        raise InputError(f"The table {file.name} doesn't exist. Check the path.")
+        raise InputError(f"There is no table file at {file.path}. Check the path.")
     if file.path.stat().st_size > MOST_BYTES:
         raise InputError(
             f"{file.name} is over {MOST_BYTES // 10**6} MB. Keep the columns you need."

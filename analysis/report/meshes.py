@@ -27,8 +27,18 @@ def write_parts(
     triangles.SetData(3, _array("connectivity", corners.ravel().astype(np.int32)))
     mesh.SetPoints(points)
     mesh.SetPolys(triangles)
-    labels = np.repeat(np.arange(1, len(parts) + 1, dtype=np.int32), list(map(len, faces)))
-    mesh.GetCellData().AddArray(_array("part", labels))
+    if not corners.size:
+        # ParaView draws a point only if it is a cell.
+        dots = vtkCellArray()
+        dots.SetData(
+            1, _array("connectivity", np.arange(points.GetNumberOfPoints(), dtype=np.int32))
+        )
+        mesh.SetVerts(dots)
+    labels = np.repeat(
+        np.arange(1, len(parts) + 1, dtype=np.int32),
+        list(map(len, faces if corners.size else vertices)),
+    )
+    (mesh.GetCellData() if corners.size else mesh.GetPointData()).AddArray(_array("part", labels))
     mesh.GetFieldData().AddArray(_texts("part_names", list(parts)))
     for name, values in (point_values or {}).items():
         mesh.GetPointData().AddArray(_array(name, values))

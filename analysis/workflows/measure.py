@@ -1,5 +1,6 @@
 """How large is each subject's anatomy? Volumes and areas, and a heart's clinical measurements."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,14 +20,18 @@ MYOCARDIUM_G_PER_ML = 1.05
 
 @dataclass(frozen=True)
 class Sizes:
-    """What every measurement follows from, with one value for each copy of a surface."""
+    """What every measurement follows from, with one value for each copy of a surface.
+
+    `length_cm` is an LV's long axis, or the centroid size of landmarks. What doesn't apply is NaN.
+    """
 
     volume_ml: Floats
     area_cm2: Floats
+    wall_cm2: Floats
     length_cm: Floats
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Sizes":
-        return Sizes(change(self.volume_ml), change(self.area_cm2), change(self.length_cm))
+        return Sizes(*map(change, vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,19 @@ class Measurement:
 
 
 def sizes_of(vertices: Floats, template: Template) -> Sizes:
+    none = np.full(len(vertices), np.nan)
+    if not template.closure.faces.size:
+        centroid_size = np.sqrt(vertices.var(axis=1, dtype=float).sum(axis=1) * vertices.shape[1])
+        return Sizes(none, none, none, centroid_size / 10)
     volumes, areas = volumes_and_areas(vertices, template.closure)
+    if template.wall is None:
+        return Sizes(volumes / 1000, areas / 100, none, none)
+    has_lid = len(template.wall.faces) < len(template.closure.faces)
+    wall = volumes_and_areas(vertices, template.wall)[1] if has_lid else areas
     apex, base = (
         vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base)
     )
-    return Sizes(volumes / 1000, areas / 100, np.linalg.norm(base - apex, axis=1) / 10)
+    return Sizes(volumes / 1000, areas / 100, wall / 100, np.linalg.norm(base - apex, axis=1) / 10)
 
 
 class _Heart:
@@ -52,7 +65,9 @@ class _Heart:
 
     def __init__(self, study: Study, sets: Sequence[ShapeSet], sizes: Sequence[Sizes]) -> None:
         lone_phase = len(study.phases) <= 1 and END_SYSTOLE not in study.phases
-        keys = [(s.role, END_DIASTOLE if lone_phase else s.phase) for s in sets]
+        keys = [
+            (s.role if s.faces.size else "", END_DIASTOLE if lone_phase else s.phase) for s in sets
+        ]
         # Two surfaces that claim one role leave it open which is meant.
         self._sizes = {k: size for k, size in zip(keys, sizes, strict=True) if keys.count(k) == 1}
 
@@ -74,7 +89,7 @@ class _Heart:
         return self.volume("biventricular_epi") - self.volume("lv_endo") - self.volume("rv")
 
     def lv_wall_mm(self) -> Floats:
-        mid_wall_area = (self.at("lv_epi").area_cm2 + self.at("lv_endo").area_cm2) / 2
+        mid_wall_area = (self.at("lv_epi").wall_cm2 + self.at("lv_endo").wall_cm2) / 2
         return 10 * self.lv_wall_volume() / mid_wall_area
 
     def lv_sphericity(self) -> Floats:
@@ -120,7 +135,15 @@ def measurements(
             f"{prefix}volume" if prefix else "Volume", "mL", size.volume_ml, headline
         )
         area = Measurement(f"{prefix}area" if prefix else "Area", "cm²", size.area_cm2, headline)
-        found |= {f"{shapes.name}_volume_ml": volume, f"{shapes.name}_area_cm2": area}
+        spread = Measurement(
+            f"{prefix}centroid size" if prefix else "Centroid size", "mm", 10 * size.length_cm, True
+        )
+        own = (
+            {"volume_ml": volume, "area_cm2": area}
+            if shapes.faces.size
+            else {"centroid_size_mm": spread}
+        )
+        found |= {f"{shapes.name}_{kind}": measurement for kind, measurement in own.items()}
     return found
 
 
@@ -130,9 +153,16 @@ def measure(study: Study) -> pd.DataFrame:
     def all_sizes() -> list[Sizes]:
         return [_sizes_by_subject(study, shapes) for shapes in study.shapes]
 
-    key = f"sizes {[shapes.digest for shapes in study.shapes]}"
+    key = f"sizes {[(shapes.digest, shapes.role) for shapes in study.shapes]} {len(study.subjects)}"
     found = measurements(study, study.shapes, memo_of(study).get(key, list[Sizes], all_sizes))
-    return pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
+    table = pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
+    unshaped: dict[str, dict[str, float | None]] = defaultdict(dict)
+    for own in study.inspections:
+        if own.measured_only and own.status == "complete":
+            name = "_".join(filter(None, own.place[1:]))
+            unshaped[f"{name}_volume_ml"][own.subject] = own.volume_ml
+            unshaped[f"{name}_area_cm2"][own.subject] = own.area_cm2
+    return table.join(pd.DataFrame(unshaped, dtype=float))
 
 
 def _sizes_by_subject(study: Study, shapes: ShapeSet) -> Sizes:

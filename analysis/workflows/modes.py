@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from analysis.data.arrays import Floats
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.sample import draw_sample
 from analysis.data.study import Study
-from analysis.errors import InputError
+from analysis.errors import InputError, listing
 from analysis.methods.geometry.surface import outward_normals
 from analysis.methods.statistics.contrast import Contrast
 from analysis.methods.statistics.discriminant import Discriminant, fit_discriminant
@@ -45,7 +46,7 @@ class ModeAnalysis:
         self.sets = study.select(spec.structures, spec.phases)
         self.space = shape_space(study, self.sets, spec.remove_size)
         self.sample = draw_sample(
-            study.table, self.space.ids, spec.outcome, spec.case, spec.control, spec.confounders
+            study, self.space.ids, spec.outcome, spec.case, spec.control, spec.confounders
         )
         self.shapes = self.space.coordinates[self.sample.rows]
         self.adjusted = spec.adjustment != "none"
@@ -172,6 +173,13 @@ class ModeAnalysis:
     def _notes(self, model: Discriminant) -> list[str]:
         spec, recipe, reduction = self.spec, self.spec.recipe, model.reduction
         notes = []
+        chosen = {name for shapes in self.sets for name in (shapes.structure, shapes.phase)}
+        expected = () if spec.structures else self.study.structures
+        expected += () if spec.phases else tuple({END_DIASTOLE, END_SYSTOLE} & {*self.study.phases})
+        if rare := [name for name in expected if name not in chosen]:
+            notes.append(
+                f"Not analysed unless chosen, as many subjects lack them: {listing(rare)}."
+            )
         if reduction.principal and (used := len(reduction.principal[1])) < recipe.pca_components:
             notes.append(f"These shapes allow {used} PCA components, not {recipe.pca_components}.")
         if spec.reducer != "pca" and (used := len(reduction.basis)) < recipe.pls_components:

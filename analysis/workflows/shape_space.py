@@ -55,8 +55,15 @@ class ShapeSpace:
 
 
 def shape_space(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> ShapeSpace:
-    key = f"space {[(s.name, s.digest, s.role, s.body) for s in sets]} {remove_size}"
+    key = (
+        f"space {[(s.name, s.digest, s.role, s.body) for s in sets]} {remove_size} "
+        f"{_withheld(study)}"
+    )
     return memo_of(study).get(key, ShapeSpace, lambda: _build(study, sets, remove_size))
+
+
+def _withheld(study: Study) -> list[str]:
+    return sorted(out.subject for out in study.withheld)
 
 
 def _spans(templates: list[Template]) -> list[slice]:
@@ -66,6 +73,7 @@ def _spans(templates: list[Template]) -> list[slice]:
 
 def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> ShapeSpace:
     complete = set.intersection(*(set(shapes.ids) for shapes in sets))
+    complete -= set(_withheld(study))
     ids = tuple(subject for subject in study.subjects if subject in complete)
     if len(ids) < 2:
         raise InputError(

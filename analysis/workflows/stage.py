@@ -17,8 +17,8 @@ from analysis.workflows.template import template_of
 class Stage:
     """The same for every analysis of a study, so that the picture never jumps.
 
-    Shapes are centred on the origin. A heart stands base up (+z) with its RV towards -x; anything
-    else keeps the axes of its files.
+    Shapes are centred on the origin. A heart stands base up (+z) with its RV towards -x; a 2-D
+    shape faces the viewer; anything else keeps the axes of its files.
 
     Attributes
     ----------
@@ -48,11 +48,16 @@ def set_stage(study: Study, sets: tuple[ShapeSet, ...]) -> tuple[Stage, list[Flo
 
     usual = {shapes: placed(shapes) for shapes in study.select((), ())}
     everything = np.concatenate(list(usual.values()))
-    ventricle = next((s for role in ("lv_endo", "lv_epi") for s in usual if s.role == role), None)
+    ventricle = next(
+        (s for role in ("lv_endo", "lv_epi") for s in usual if s.role == role and s.faces.size),
+        None,
+    )
     rotation: Floats
     axes: Floats
     if ventricle is None:
         rotation, axes, pivot = np.eye(3), principal_axes(everything), everything.mean(axis=0)
+        if np.ptp(everything[:, 2]) < 1e-6 * np.ptp(everything):
+            rotation = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
     else:
         template, points = template_of(ventricle), usual[ventricle]
         apex, base = points[template.apex].mean(axis=0), points[template.base].mean(axis=0)

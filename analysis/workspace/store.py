@@ -6,6 +6,7 @@ The manifest is written last and in one step, so a folder holds a whole study or
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.columns import column_type
+from analysis.data.inspection import Inspection, Originals
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError
@@ -36,13 +38,17 @@ class StudyEntry:
     problem: str = ""
 
 
-def write_study(study: Study, name: str, folder: Path) -> None:
+def write_study(study: Study, name: str, folder: Path, *, reuse_arrays: bool) -> None:
     arrays = folder / "shapes"
     arrays.mkdir(parents=True, exist_ok=True)
-    for shapes in study.shapes:
-        for kind in _ARRAYS:
-            with replacing(arrays / f"{shapes.digest}.{kind}.npy") as stream:
-                np.save(stream, getattr(shapes, kind))
+    holders: list[ShapeSet | Originals] = [*study.shapes, *filter(None, [study.originals])]
+    for holder, kind in product(holders, _ARRAYS):
+        if not (reuse_arrays and _array_path(folder, holder.digest, kind).exists()):
+            with replacing(_array_path(folder, holder.digest, kind)) as stream:
+                np.save(stream, getattr(holder, kind))
+    originals = study.originals and {
+        key: getattr(study.originals, key) for key in ("places", "ends", "digest")
+    }
     manifest = {
         "format": FORMAT_VERSION,
         "name": name,
@@ -54,10 +60,13 @@ def write_study(study: Study, name: str, folder: Path) -> None:
             for shapes in study.shapes
         ],
         "excluded": [vars(exclusion) for exclusion in study.excluded],
+        "withheld": [vars(exclusion) for exclusion in study.withheld],
         "notes": study.notes,
+        "inspections": [vars(inspection) for inspection in study.inspections],
+        "originals": originals,
     }
     write_whole(folder / MANIFEST, json.dumps(manifest).encode())
-    in_use = {shapes.digest for shapes in study.shapes}
+    in_use = {holder.digest for holder in holders}
     for file in arrays.iterdir():
         if file.name.partition(".")[0] not in in_use:
             file.unlink()
@@ -70,16 +79,23 @@ def read_stored_study(folder: Path) -> Study:
         sets = tuple(
             ShapeSet(
                 ids=tuple(entry["ids"]),
-                vertices=np.load(folder / "shapes" / f"{entry['digest']}.vertices.npy", "r"),
-                faces=np.load(folder / "shapes" / f"{entry['digest']}.faces.npy"),
+                vertices=np.load(_array_path(folder, entry["digest"], "vertices"), "r"),
+                faces=np.load(_array_path(folder, entry["digest"], "faces")),
                 **{key: entry[key] for key in _DESCRIPTION},
             )
             for entry in manifest["shapes"]
         )
         index = pd.Index(manifest["subjects"])
         columns = {entry["name"]: _column(entry, index) for entry in manifest["columns"]}
-        excluded = tuple(Exclusion(**entry) for entry in manifest["excluded"])
-        return Study(pd.DataFrame(columns, index), sets, excluded, tuple(manifest["notes"]))
+        return Study(
+            table=pd.DataFrame(columns, index),
+            shapes=sets,
+            excluded=tuple(Exclusion(**entry) for entry in manifest["excluded"]),
+            notes=tuple(manifest["notes"]),
+            inspections=tuple(Inspection(**entry) for entry in manifest["inspections"]),
+            originals=manifest["originals"] and _originals(folder, manifest["originals"]),
+            withheld=tuple(Exclusion(**entry) for entry in manifest["withheld"]),
+        )
     except (OSError, ValueError, KeyError, EOFError) as problem:
         raise _damaged(folder) from problem
 
@@ -109,6 +125,16 @@ def _manifest(folder: Path) -> dict[str, Any]:
             f"{manifest['format']}; this one reads {FORMAT_VERSION}). Upgrade to open it."
         )
     return manifest
+
+
+def _array_path(folder: Path, digest: str, kind: str) -> Path:
+    return folder / "shapes" / f"{digest}.{kind}.npy"
+
+
+def _originals(folder: Path, entry: dict[str, Any]) -> Originals:
+    vertices, faces = (np.load(_array_path(folder, entry["digest"], kind), "r") for kind in _ARRAYS)
+    places, ends = (tuple(map(tuple, entry[key])) for key in ("places", "ends"))
+    return Originals(places, ends, vertices, faces, entry["digest"])
 
 
 def _damaged(folder: Path) -> InputError:

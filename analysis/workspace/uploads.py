@@ -14,7 +14,8 @@ from werkzeug.security import safe_join
 from analysis.data.progress import Progress, unreported
 from analysis.errors import InputError
 from analysis.intake.draft import Draft
-from analysis.intake.reading import Reading, mesh_files, read_meshes
+from analysis.intake.labels import names_among
+from analysis.intake.reading import Reading, read_all
 from analysis.intake.sources import SourceFile, is_litter, list_files
 from analysis.intake.spec import ImportSpec
 from analysis.intake.tables import TABLE_SUFFIXES, sheets_among
@@ -43,15 +44,41 @@ class Upload:
         if arriving.stat().st_size == size:
             arriving.replace(target)
 
+    def link(self, source: Path) -> None:
+        """Take a folder or file of this machine where it lies. It is only ever read."""
+        if not source.exists():
+            raise InputError(f"{source} doesn't exist on the machine that runs CohortShape.")
+        self._received.mkdir(parents=True, exist_ok=True)
+        write_whole(self.folder / "link.txt", str(source.absolute()).encode())
+
     @property
     def sources(self) -> list[Path]:
-        """The files and folders that were dropped."""
-        return sorted(path for path in self._received.glob("*") if not is_litter(path.name))
+        """The files and folders that were dropped or linked."""
+        linked = [Path(file.read_text("utf-8")) for file in self.folder.glob("link.txt")]
+        return linked + sorted(p for p in self._received.glob("*") if not is_litter(p.name))
+
+    @property
+    def study_name(self) -> str | None:
+        """Set once the user has asked for the study."""
+        return next((file.read_text("utf-8") for file in self.folder.glob("name.txt")), None)
+
+    @study_name.setter
+    def study_name(self, name: str) -> None:
+        write_whole(self.folder / "name.txt", name.encode())
+
+    def importing_job(self) -> Job:
+        return Job(self.folder / "jobs" / "import")
+
+    def return_to_review(self) -> None:
+        self.importing_job().cancel()
+        shutil.rmtree(self.importing_job().folder, ignore_errors=True)
 
     @property
     def suggested_name(self) -> str:
         bundles = [path for path in self.sources if path.is_dir() or path.suffix.lower() == ".zip"]
-        return bundles[0].name.removesuffix(".zip") if len(bundles) == 1 else "My study"
+        return self.study_name or (
+            bundles[0].name.removesuffix(".zip") if len(bundles) == 1 else "My study"
+        )
 
     def files(self) -> list[SourceFile]:
         return list_files(self.sources, self.folder / "unpacked")
@@ -82,18 +109,21 @@ class Upload:
         _reading.cache_clear()
 
     def _content_key(self, tables: bool) -> str:
-        # Leaving tables out lets a user add or replace one without the meshes being read again.
+        paths = sorted(
+            (p for s in self.sources for p in [s, *s.rglob("*")] if p.is_file()), key=str
+        )
+        # Leaving tables out lets a user add or replace one without the shapes being read again.
+        shapes = [path for path in paths if path.suffix.lower() not in TABLE_SUFFIXES]
         digest = hashlib.sha256()
-        for path in sorted(self._received.rglob("*.*"), key=str):
-            if tables or path.suffix.lower() not in TABLE_SUFFIXES:
-                digest.update(ascii((str(path), path.stat().st_mtime_ns)).encode())
+        for path in paths if tables or not shapes else shapes:
+            digest.update(ascii((str(path), path.stat().st_mtime_ns)).encode())
         return digest.hexdigest()[:32]
 
 
 def _read(folder: Path, key: str, progress: Progress) -> Reading:
     def read() -> Reading:
         progress("Listing and unpacking files", 0, 0)
-        return read_meshes(mesh_files(Upload(folder).files()), progress)
+        return read_all(Upload(folder).files(), progress)
 
     return DiskCache(folder / "cache").get(key, Reading, read)
 
@@ -107,4 +137,6 @@ def _reading(folder: Path, key: str) -> Reading:
 def _draft(folder: Path, content_key: str, spec_key: str) -> Draft:
     upload = Upload(folder)
     reading = _reading(folder, upload._content_key(tables=False))
-    return Draft(reading, sheets_among(upload.files()), upload.spec)
+    files = upload.files()
+    labels = names_among([file.path for file in files], upload.sources)
+    return Draft(reading, sheets_among(files), labels, upload.spec)

@@ -5,8 +5,12 @@ import os
 import re
 import shutil
 import threading
+import uuid
 from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -14,13 +18,14 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from analysis.data.names import folded, tidy
+from analysis.data.progress import Progress
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.workflows.memo import use_memo
 from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
-from analysis.workspace.cache import DiskCache, DiskMemo
+from analysis.workspace.cache import DiskCache, DiskMemo, code_version
 from analysis.workspace.store import (
     MANIFEST,
     StudyEntry,
@@ -68,8 +73,23 @@ class Workspace:
         with self._writing():
             self.check_name(name, replace=replace)
             self._open.pop(self._folder_of(name), None)
-            write_study(study, tidy(name), self._folder_of(name))
+            # A damaged array keeps its name, so a replacement can't trust what is there.
+            write_study(study, tidy(name), self._folder_of(name), reuse_arrays=False)
             shutil.rmtree(self._folder_of(name) / "cache", ignore_errors=True)
+
+    def edit(self, name: str, change: Callable[[Study], Study]) -> Study:
+        """Store a changed study, such as `lambda study: study.excluding(...)`, in one step."""
+        with self._writing():
+            folder = self._existing(name)
+            write_study(change(self.open(name)), read_entry(folder).name, folder, reuse_arrays=True)
+        return self.open(name)
+
+    @contextmanager
+    def checkpoints(self, name: str) -> Iterator[Path]:
+        """Where an import keeps its finished steps. They stay until it succeeds."""
+        folder = self.folder / "uploads" / self._folder_of(name).name
+        yield folder / code_version()
+        shutil.rmtree(folder, ignore_errors=True)
 
     def open(self, name: str) -> Study:
         """A stored study. Its alignment is kept on disk, for all later analyses."""
@@ -117,6 +137,15 @@ class Workspace:
             raise InputError("This address names no upload. Drop the files on the first page.")
         return Upload(self.folder / "uploads" / upload_id)
 
+    def new_upload(self) -> Upload:
+        return self.upload(uuid.uuid4().hex)
+
+    def start_import(self, upload: Upload, name: str) -> None:
+        """Turn an upload into a study, as a job."""
+        self.check_name(name)
+        upload.study_name = name
+        upload.importing_job().start(partial(_import, self.folder, upload.id, name))
+
     def uploads(self) -> list[Upload]:
         """The uploads that haven't become studies."""
         return [Upload(files.parent) for files in sorted(self.folder.glob("uploads/*/files"))]
@@ -148,3 +177,12 @@ class Workspace:
         raise InputError(
             f"There is no study called '{name}' in the workspace {self.folder}. {there}"
         )
+
+
+def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None:
+    workspace = Workspace(folder)
+    upload = workspace.upload(upload_id)
+    progress("Checking the shapes", 0, 0)
+    study = upload.draft().finish(progress, upload.folder / "checkpoints" / code_version())
+    progress("Storing the study", 0, 0)
+    workspace.save(study, name)

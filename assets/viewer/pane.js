@@ -61,7 +61,18 @@ CohortShape.Pane = class {
     this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
     this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
     this.curves.follow(deformation, share);
-    await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), viewer.ghostRings());
+    await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), this.ghost(shapes));
+  }
+
+  /** The mean: rings around a surface, and a line from each landmark back to where it started. */
+  ghost(shapes) {
+    const { viewer } = this;
+    if (!viewer.options.ghost) return null;
+    const at = (points, index) => points.map((values) => values[index]);
+    const trails = viewer.ghostShapes().flatMap(({ surface, points }, part) =>
+      surface.faces.length ? [] : Array.from(points[0], (_, index) => [at(points, index), at(shapes[part].points, index)]),
+    );
+    return [...viewer.ghostRings(), ...trails];
   }
 
   /** The scale is that of the slider's end, so that a colour means the same at every position. */

@@ -16,20 +16,27 @@ CohortShape.Surfaces = class {
   draw(style, shapes, colours, cut, ghost) {
     const { asText, geometry } = CohortShape;
     const traces = shapes.map(({ surface, points, values }) => {
+      const value = colours ? `<br>%{${surface.faces.length ? "intensity" : "marker.color"}:.2f} ${colours.meaning}` : "";
+      const hover = { meta: [asText(surface.label)], hovertemplate: `%{meta[0]}${value}<extra></extra>` };
+      if (!surface.faces.length) {
+        const tint = colours ? { color: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high } : { color: surface.colour };
+        const marker = { ...tint, size: points[0].length > 200 ? 3.5 : 7, line: { color: "#5c6677", width: 1 } };
+        return { type: "scatter3d", mode: "markers", x: points[0], y: points[1], z: points[2], marker, ...hover };
+      }
       const part = cut && geometry.cut(points, surface.faces, cut);
       const [x, y, z] = part ? part.points : points;
       const [i, j, k] = part ? this.corners(part.faces) : (surface.corners ??= this.corners(surface.faces));
       const paint = colours
         ? { intensity: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high, showscale: false }
         : { color: surface.colour };
-      const value = colours ? `<br>%{intensity:.2f} ${colours.meaning}` : "";
-      const hover = { meta: [asText(surface.label)], hovertemplate: `%{meta[0]}${value}<extra></extra>` };
       return { ...style.mesh, x, y, z, i, j, k, ...paint, ...hover, name: asText(surface.label), visible: i.length > 0 };
     });
     for (const { surface, points } of cut ? shapes : []) {
       traces.push(this.outline(geometry.slice(points, surface.faces, cut), surface.colour, 5));
     }
     if (ghost) traces.push(this.outline(ghost, "#7d8696", 2));
+    // Without any trace, plotly would draw 2-D axes.
+    if (!traces.some((trace) => trace.visible !== false)) traces.push(this.outline([[[0, 0, 0]]], "#0000", 1));
     const layout = {
       ...style.layout,
       width: this.element.clientWidth,

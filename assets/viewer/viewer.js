@@ -41,6 +41,10 @@ CohortShape.Viewer = class {
     );
     if (!this.surfaces.some(({ phase }) => phase === this.options.phase)) this.options.phase = this.surfaces[0].phase;
     this.deformations = Object.fromEntries(Object.entries(scene.deformations).map(([key, data]) => [key, this.unpacked(data)]));
+    const onlyPoints = this.surfaces.every(({ faces }) => !faces.length);
+    // Points say little without the lines that show where they moved from.
+    if (onlyPoints && !known.length) this.options.ghost = true;
+    this.element.classList.toggle("only-points", onlyPoints);
     this.toolbar.describe(scene);
     return this.invalidate("captions", "shapes", "curves");
   }
@@ -148,7 +152,6 @@ CohortShape.Viewer = class {
 
   /** Rings of the mean shape. Transparent faces would be drawn out of order. */
   ghostRings() {
-    if (!this.options.ghost) return null;
     const { geometry } = CohortShape;
     const shapes = this.ghostShapes();
     if (!this.ghosts.rings) {

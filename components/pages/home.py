@@ -1,5 +1,6 @@
 """The first screen: a demo, a drop zone, and the stored studies."""
 
+from pathlib import Path
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -7,9 +8,10 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
 from analysis.demo.athletes import simulate_athletes
-from analysis.errors import counted, listing
+from analysis.errors import InputError, counted, listing
 from analysis.workspace.store import StudyEntry
 from analysis.workspace.workspace import Workspace
+from components.server import may_read_disk
 from components.widgets import Query, address, drop_zone, go_to, link
 
 DEMO = "Athletes (simulated)"
@@ -31,9 +33,18 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     )
     own = drop_zone(
         "Drop your own cohort here",
-        "A folder, a ZIP or files of meshes in correspondence (VTK, VTP, PLY, OBJ, OFF), "
-        "and a CSV or Excel table. They stay on this machine.",
+        "A folder, a ZIP or files of label maps, meshes or landmarks, and a CSV or Excel table. "
+        "They stay on this machine.",
     )
+    from_disk = [
+        dmc.TextInput(
+            id="disk-path",
+            label="Or import a folder where it lies, without uploading it",
+            placeholder="The folder's path",
+            flex=1,
+        ),
+        dmc.Button("Import folder", id="from-disk", variant="default"),
+    ]
     confirmation = dmc.Modal(
         [
             html.P(id="doomed-text"),
@@ -52,6 +63,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
                 className="lead",
             ),
             html.Div([demo, own], className="doors"),
+            html.Div(from_disk, className="row from-disk") if may_read_disk() else None,
             html.Div(_stored(workspace), id="stored"),
             confirmation,
             dcc.Store(id="doomed"),
@@ -66,7 +78,7 @@ def _stored(workspace: Workspace) -> list[Any]:
         html.Li(
             [
                 link(upload.suggested_name, address("import", upload=upload.id)),
-                html.Span("Uploaded, but not yet a study", className="help"),
+                html.Span("Not yet a study", className="help"),
             ]
         )
         for upload in workspace.uploads()
@@ -109,6 +121,19 @@ def register(app: Dash, workspace: Workspace) -> None:
             address("explore", study=DEMO, outcome="group", confounders=["age", "bsa", "sex"])
             + "#play"
         )
+
+    @app.callback(
+        Input("from-disk", "n_clicks"),
+        Input("disk-path", "n_submit"),
+        State("disk-path", "value"),
+        prevent_initial_call=True,
+    )
+    def import_from_disk(clicks: int, submits: int, path: str | None) -> None:
+        if not (path and may_read_disk()):
+            raise InputError("Type the path of a folder on the machine that runs CohortShape.")
+        upload = workspace.new_upload()
+        upload.link(Path(path.strip().strip('"')).expanduser())
+        go_to(address("import", upload=upload.id))
 
     @app.callback(
         Output("deletion", "opened"),

@@ -35,7 +35,7 @@ def test_a_messy_zip_is_corrected_on_the_page(page, address, served_workspace, t
     cell(page, "columns", "grade", "type").locator("select").select_option("category")
     expect(cell(page, "columns", "grade", "values")).to_have_text("1, 2 and 3")
     cell(page, "structures", "cast", "role").locator("select").select_option("LV endocardium")
-    pick(page, "Keep these after all", "s3")
+    pick(page, "Keep even if mirrored, cut off or distorted", "s3")
     expect(page.locator(".tile").first).to_contain_text("23subjects")
     page.locator("#files .ag-body-viewport").evaluate("view => view.scrollTop = view.scrollHeight")
     cell(page, "files", "casts/z2_cast.ply", "subject").click()
@@ -75,7 +75,7 @@ def test_a_drop_of_the_wrong_files_says_what_is_needed_and_is_kept(page, address
         "{ const d = new DataTransfer(); d.items.add(new File(['a'], 'notes.docx')); return d; }"
     )
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": files})
-    expect(page.locator(".job")).to_contain_text("no meshes among the files, only 1 .docx file")
+    expect(page.locator(".job")).to_contain_text("no shapes among the files, only notes.docx")
     assert len(served_workspace.uploads()) == 1
     page.get_by_role("button", name="Discard this upload").click()
     expect(page.get_by_role("button", name="Athletes demo")).to_be_visible()

@@ -1,13 +1,14 @@
+import re
 import zipfile
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cohortshape as cs
-from analysis.intake.mesh_formats import read_mesh
-from tests.cohorts import EGG, FACES, reasons, volume_ml, write_blobs, write_mesh
+from tests.cohorts import EGG, FACES, read_mesh, reasons, volume_ml, write_blobs, write_mesh
 
 FORMATS = [
     ("ply", {"binary": True}),
@@ -75,18 +76,25 @@ def test_bad_meshes_are_named_and_the_rest_import(tmp_path):
         "is empty",
         "cut off",
         "NaN",
-        "164 vertices",
+        None,
         "mirror",
         "usual size",
         "another order",
-        "other triangles",
+        None,
         "far off",
         "no faces",
     ]
     for number, cause in enumerate(causes, 1):
-        assert f"s{number}." in reasons(study)[f"s{number}"]
-        assert cause in reasons(study)[f"s{number}"]
-    assert study.subjects == tuple(f"s{number}" for number in range(11, 25))
+        if cause:
+            assert f"s{number}." in reasons(study)[f"s{number}"]
+            assert cause in reasons(study)[f"s{number}"]
+    assert study.subjects == tuple(f"s{number}" for number in (4, 8, *range(11, 25)))
+    # The two with other triangles are registered to the rest, which stay as they were.
+    assert re.search(
+        r"Registered to the others' mean.*s4\.ply and .*s8\.ply", " ".join(study.notes)
+    )
+    assert np.linalg.norm(study.shapes[0].of(("s8",))[0] - vertices[7], axis=1).mean() < 2.5
+    assert study.shapes[0].of(("s11",))[0] == pytest.approx(vertices[10])
     assert "s5" in cs.read_study(tmp_path, spec=cs.ImportSpec(keep=("s5",))).subjects
 
 
@@ -120,23 +128,74 @@ def test_a_cut_off_zip_and_a_folder_without_meshes_are_refused_by_name(tmp_path)
     with pytest.raises(cs.InputError, match=r"hearts\.zip can't be unpacked"):
         cs.read_study(tmp_path)
     (tmp_path / "hearts.zip").rename(tmp_path / "hearts.docx")
-    with pytest.raises(cs.InputError, match=r"only 1 \.docx file"):
+    with pytest.raises(cs.InputError, match=r"only .*hearts\.docx"):
         cs.read_study(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("name", "vertices", "faces"),
-    [
-        ("LA_01_v42_ascii.vtk", 17268, 34532),
-        ("bivme_epi_v51_ascii.vtk", 2502, 4864),
-        ("bivme_epi_v51_binary.vtk", 2502, 4864),
-        ("bivme_epi.obj", 2502, 4864),
-        ("gorilla_v42_binary.vtk", 56262, 112548),
-        ("cactus_ascii.ply", 5261, 10518),
-        ("aorta-surface.vtp", 6468, 12932),
-        ("ballA.off", 1900, 3796),
-    ],
-)
-def test_files_that_real_tools_wrote(shared, name, vertices, faces):
-    mesh = read_mesh(shared / "data" / "formats" / name)
-    assert (len(mesh.vertices), len(mesh.faces)) == (vertices, faces)
+REAL_SURFACES = {
+    "LA_01_v42_ascii.vtk": (17268, 34532),
+    "bivme_epi_v51_ascii.vtk": (2502, 4864),
+    "bivme_epi_v51_binary.vtk": (2502, 4864),
+    "bivme_epi.obj": (2502, 4864),
+    "gorilla_v42_binary.vtk": (56262, 112548),
+    "cactus_ascii.ply": (5261, 10518),
+    "aorta-surface.vtp": (6468, 12932),
+    "aorta-surface.stl": (6468, 12932),
+    "ballA.off": (1900, 3796),
+    "cube_ascii.stl": (8, 12),
+    "lh.tinysurface": (5, 3),
+    "pial_left.gii.gz": (10242, 20480),
+    **{f"LA_0{number}_groomed_world.particles": (128, 0) for number in range(1, 5)},
+    "Gorilla_template_LM1.fcsv": (41, 0),
+    "Gorilla_template_LM1.json": (41, 0),
+    "gorUSNM174715_LM1.mrk.json": (41, 0),
+}
+
+
+@pytest.fixture
+def formats(shared):
+    return shared / "data" / "formats"
+
+
+@pytest.mark.parametrize("name", REAL_SURFACES)
+def test_files_that_real_tools_wrote(formats, name):
+    mesh = read_mesh(formats / name)
+    assert (len(mesh.vertices), len(mesh.faces)) == REAL_SURFACES[name]
+
+
+def test_a_grid_of_tetrahedra_gives_its_surface(formats):
+    one, other = (
+        read_mesh(formats / name) for name in ("tetraMesh.vtu", "tetraMesh_v20_ascii.vtk")
+    )
+    assert len(one.vertices) == 55
+    assert trimesh.Trimesh(one.vertices, one.faces).is_watertight
+    assert volume_ml(one.vertices, one.faces) == pytest.approx(
+        volume_ml(other.vertices, other.faces), rel=1e-4
+    )
+
+
+def test_slicers_files_in_ras_and_lps_are_in_one_frame(formats):
+    ras, lps = (
+        read_mesh(formats / f"Gorilla_template_LM1.{suffix}") for suffix in ("fcsv", "json")
+    )
+    assert ras.vertices == pytest.approx(lps.vertices)
+
+
+def test_real_label_maps_and_a_file_of_many_specimens(formats):
+    segments = read_mesh(formats / "Segmentation.seg.nrrd")
+    assert (len(segments.masks), segments.label_names[1], segments.masks[1].grid) == (
+        7,
+        "ribs",
+        (128, 128, 34),
+    )
+    lungs = cs.read_study(formats / "CT_3D_lung_fixed_mask.mha", labels={1: "lung"})
+    assert lungs.structures == ("lung_left", "lung_right")
+    trilobites = cs.read_study(formats / "data_landmark_trilobite_cephala.tps")
+    assert trilobites.shapes[0].vertices.shape[1:] == (16, 3)
+    assert len({*trilobites.subjects, *reasons(trilobites)}) == 300
+
+
+@pytest.mark.parametrize("name", ["aorta-centerline.vtp", "CTChest4.nrrd", "MR_small.dcm"])
+def test_a_real_file_that_is_no_shape_is_refused_by_name(formats, name):
+    with pytest.raises(cs.InputError, match=name):
+        cs.read_study(formats / name)

@@ -3,7 +3,7 @@ import pytest
 
 import cohortshape as cs
 from analysis.data.roles import role_from_name
-from tests.cohorts import EGG, FACES, blobs, volume_ml, write_mesh
+from tests.cohorts import EGG, FACES, blobs, reasons, volume_ml, write_mesh
 
 TWO_FACES = np.concatenate([FACES, FACES + len(EGG)])
 WALL = np.concatenate([EGG, 1.2 * EGG])
@@ -16,6 +16,8 @@ WALL = np.concatenate([EGG, 1.2 * EGG])
         ("left_ventricle", "lv_endo"),
         ("lvepi", "lv_epi"),
         ("LV_EPICARDIAL", "lv_epi"),
+        ("LV_outer", "lv_epi"),
+        ("kidney_cyst_left", "lesion"),
         ("myo", "lv_myocardium"),
         ("RV_ENDOCARDIAL", "rv"),
         ("rv_septum", "heart"),
@@ -64,7 +66,7 @@ def test_a_cohort_of_ventricles_in_another_unit_is_converted_and_told(tmp_path, 
     write_mesh(tmp_path / "s1_lv.ply", EGG / scale)
     study = cs.read_study(tmp_path)
     assert cs.measure(study)["lv_edv_ml"].item() == pytest.approx(volume_ml(EGG), rel=1e-5)
-    assert f"coordinates are in {unit}." in " ".join(study.notes)
+    assert f"coordinates of lv are in {unit}." in " ".join(study.notes)
     as_given = cs.read_study(tmp_path, spec=cs.ImportSpec(unit="mm"))
     assert cs.measure(as_given)["lv_edv_ml"].item() == pytest.approx(
         volume_ml(EGG / scale), rel=1e-5
@@ -88,3 +90,42 @@ def test_a_rare_structure_is_measured_but_not_analysed_by_default(tmp_path):
     study = cs.read_study(tmp_path)
     assert [shapes.structure for shapes in study.select((), ())] == ["liver"]
     assert cs.measure(study)["spleen_volume_ml"].notna().tolist() == [True] * 5 + [False] * 5
+
+
+def write_heart(folder, subject, endo=1.0, epi=1.3, es=0.8, names=("lv_endo", "lv_epi")):
+    for name, size in zip(names, (endo, epi), strict=True):
+        for phase, squeeze in (("ED", 1), ("ES", es)):
+            write_mesh(folder / f"{subject}_{name}_{phase}.ply", EGG * size * squeeze)
+
+
+def test_hearts_that_no_anatomy_allows_are_left_out_by_name(tmp_path):
+    write_heart(tmp_path, "s1")
+    write_heart(tmp_path, "s2", es=1.25)
+    write_heart(tmp_path, "s3", endo=1.3, epi=1)
+    study = cs.read_study(tmp_path)
+    assert study.subjects == ("s1",)
+    assert "larger at ES than at ED" in reasons(study)["s2"]
+    assert "epicardium inside its endocardium" in reasons(study)["s3"]
+
+
+def test_two_spellings_and_two_units_of_one_heart_come_together(tmp_path):
+    write_heart(tmp_path, "s1", epi=0.13)
+    write_heart(tmp_path, "s2", epi=0.13, names=("LVEndocardium", "LV_epicardial"))
+    masses = cs.measure(cs.read_study(tmp_path))["lv_mass_g"]
+    assert masses.tolist() == pytest.approx([1.05 * volume_ml(EGG) * (1.3**3 - 1)] * 2, rel=1e-4)
+
+
+def test_a_wall_that_is_only_called_lv_gives_mass_not_cavity_volume(tmp_path):
+    write_mesh(tmp_path / "s1_LV.ply", WALL, TWO_FACES)
+    measured = cs.measure(cs.read_study(tmp_path))
+    assert "lv_edv_ml" not in measured
+    assert measured["lv_mass_g"].item() == pytest.approx(
+        1.05 * volume_ml(EGG) * (1.2**3 - 1), rel=1e-4
+    )
+
+
+def test_subjects_who_lack_a_phase_are_left_out_rather_than_the_phase(tmp_path):
+    for number in range(6):
+        write_heart(tmp_path, f"s{number}")
+    (tmp_path / "s0_lv_endo_ES.ply").unlink()
+    assert len(cs.read_study(tmp_path).select((), ())) == 4

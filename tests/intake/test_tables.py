@@ -78,7 +78,7 @@ def test_nobody_vanishes_in_the_join(cohort):
     study = read(pd.concat([table[1:], strangers]))
     assert study.table.loc["s1"].isna().all()
     assert any("s1." in note for note in study.notes)
-    assert "no mesh" in reasons(study)["s100"]
+    assert "no shape" in reasons(study)["s100"]
     assert "Rows 3 and 14" in reasons(study)["s3"]
     assert study.table.loc["s10", "age"] == table["age"][9]
 
@@ -142,6 +142,11 @@ def column(cells, name="x", **others):
         (["None", "Mild", "mild ", "Mild"], ["None", "Mild", "Mild", "Mild"]),
         (["EU", "NA", "AS"], ["EU", "NA", "AS"]),
         (["yes", "NA", "no"], ["yes", None, "no"]),
+        (["+", "-", "-"], ["+", "-", "-"]),
+        (["MI", "Unknown", "control"], ["MI", None, "control"]),
+        (["41", "-999", "63"], [41, None, 63]),
+        (["41", "99", "63"], [41, 99, 63]),
+        ([*"34567", "ND", "ND", "<3"], [3, 4, 5, 6, 7, None, None, None]),
         (["0", "1.0", "1"], ["0", "1", "1"]),
         (["HER2+", "HER2-", "HER2+"], ["HER2+", "HER2-", "HER2+"]),
     ],
@@ -189,3 +194,30 @@ def test_no_bsa_is_derived_from_unnamed_inches_and_pounds():
     study = blob_study(4, height=[70, 66, 64, 72], weight=[180, 150, 130, 200])
     assert "bsa" not in study.table
     assert "give no human BMI" in study.notes[0]
+
+
+@pytest.fixture
+def numbered(tmp_path):
+    """Files 1 to 12, and ids in another order than the rows."""
+    for number in range(1, 13):
+        write_mesh(tmp_path / f"{number}.ply", EGG)
+    return np.roll(np.arange(1, 13), 5)
+
+
+@pytest.mark.parametrize(
+    ("counter", "ids"), [("record_id", "subject"), ("No", "Patient number"), ("", "Kennung")]
+)
+def test_a_column_that_counts_the_rows_is_not_the_id(tmp_path, numbered, counter, ids):
+    pd.DataFrame({counter: range(1, 13), ids: numbered, "age": numbered + 30}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    assert cs.read_study(tmp_path).table["age"].tolist() == list(range(31, 43))
+
+
+def test_two_columns_that_could_be_the_id_are_asked_about(tmp_path, numbered):
+    pd.DataFrame({"scan_id": numbered[::-1], "subject": numbered}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    with pytest.raises(cs.InputError, match="Both scan_id and subject"):
+        cs.read_study(tmp_path)
+    assert cs.read_study(tmp_path, spec=cs.ImportSpec(id_column="subject")).table.shape == (12, 1)

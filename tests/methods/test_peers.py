@@ -9,6 +9,7 @@ import pytest
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.procrustes import generalised_procrustes
 from analysis.methods.geometry.surface import volumes_and_areas
+from analysis.methods.registration import cpd
 from analysis.methods.statistics.deflation import confounder_effects
 from analysis.methods.statistics.pca import principal_components
 from analysis.methods.statistics.pls import fit_pls
@@ -85,3 +86,22 @@ def test_volume_and_area(reference):
     peer = reference("mesh/pyvista_libigl.json")
     volume, area = volumes_and_areas(vertices[None], close_surface(vertices, faces))
     assert (volume[0], area[0]) == pytest.approx((peer["volume"], peer["area"]), rel=1e-6)
+
+
+@pytest.mark.parametrize("outliers", [0.0, 0.1])
+@pytest.mark.parametrize("kind", ["affine", "nonrigid"])
+def test_coherent_point_drift(reference, kind, outliers):
+    source, targets = reference("cpd/source.csv"), reference("cpd/target.csv")
+    basis = cpd.kernel_basis(source, source, {2.0: 1.0}, rank=len(source))
+    moved, variance = source, cpd.initial_variance(source, targets)
+    for _ in range(20):
+        matches = cpd.match(moved, targets, variance, outliers=outliers)
+        if kind == "affine":
+            affine = cpd.affine_step(source, matches)
+            moved = source @ affine[:3] + affine[3]
+        else:
+            moved = source + basis @ cpd.nonrigid_step(source, basis, matches, 2 * variance)
+        variance = matches.variance(moved)
+    peer = reference("cpd/pycpd_rustcpd.json")[f"w={outliers}"]["pycpd"][kind]
+    assert_agrees(moved, peer["points"], 1e-7)
+    assert variance == pytest.approx(peer["sigma2"], rel=1e-7)

@@ -39,17 +39,18 @@ class Closure:
 
 
 def close_surface(vertices: Floats, faces: Ints) -> Closure:
+    if not faces.size:
+        return Closure(faces, faces, (), np.arange(len(vertices)))
     vertices = np.asarray(vertices, np.float64)
     welded = _weld_seams(vertices, faces)
     faces = welded[faces]
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    faces = faces[np.sort(np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1])]
-    faces, piece = igl.bfs_orient(faces)
+    faces, piece = _oriented(faces, len(vertices))
 
     fans, cap_piece = [np.empty((0, 3), np.int64)], []
     rims: list[Ints] = []
     for index in range(piece.max() + 1):
-        edges = _open_edges(faces[piece == index])
+        edges = open_edges(faces[piece == index])
         rim_of_edge = components(edges, len(vertices))[edges[:, 0]]
         for rim in np.unique(rim_of_edge):
             around = edges[rim_of_edge == rim]
@@ -82,7 +83,7 @@ def components(edges: Ints, count: int) -> Ints:
     return connected_components(graph, directed=False)[1]
 
 
-def _open_edges(faces: Ints) -> Ints:
+def open_edges(faces: Ints) -> Ints:
     """The directed edges that only one face has."""
     edges = np.column_stack([faces.ravel(), np.roll(faces, -1, axis=1).ravel()]).astype(np.int64)
     keys = edges.min(axis=1) * (faces.max() + 1) + edges.max(axis=1)
@@ -90,9 +91,20 @@ def _open_edges(faces: Ints) -> Ints:
     return edges[first[counts == 1]]
 
 
+def _oriented(faces: Ints, count: int) -> tuple[Ints, Ints]:
+    """Faces wound alike within each piece, and the piece of each."""
+    starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel()
+    if np.diff(np.sort(starts * count + ends)).all():
+        # No edge is walked twice in one direction, so they already are, as in most files.
+        piece = components(np.column_stack([starts, ends]), count)[faces[:, 0]]
+        return faces, np.unique(piece, return_inverse=True)[1]
+    distinct = np.unique(np.sort(faces, axis=1), axis=0, return_index=True)[1]
+    return igl.bfs_orient(faces[np.sort(distinct)])
+
+
 def _weld_seams(vertices: Floats, faces: Ints) -> Ints:
     # Only open edges can be seams; two closed sheets that touch must stay apart.
-    on_edge = np.unique(_open_edges(faces))
+    on_edge = np.unique(open_edges(faces))
     reach = _WELD_DISTANCE * np.linalg.norm(np.ptp(vertices, axis=0))
     pairs = KDTree(vertices[on_edge]).query_pairs(float(reach), output_type="ndarray")
     cluster = components(on_edge[pairs], len(vertices))

@@ -44,9 +44,14 @@ def generalised_procrustes(
         sizes = np.sqrt(np.einsum("nij,nij->n", rows, rows))
         rows *= (sizes.mean() / sizes)[:, None, None]
     stacked = rows.reshape(3 * count, vertices)
-    mean = (place - place.mean(axis=0)).T
+    is_flat = not rows[:, 2].any()
+    mean = rows[0] if is_flat else (place - place.mean(axis=0)).T
     for _ in range(_MOST_ROUNDS):
-        rotations = best_rotations((stacked @ mean.T).reshape(count, 3, 3))
+        covariances = (stacked @ mean.T).reshape(count, 3, 3)
+        if is_flat:
+            # Turning a 2-D shape over would mirror it, so hold its normal in place.
+            covariances[:, 2, 2] = np.abs(covariances).sum(axis=(1, 2))
+        rotations = best_rotations(covariances)
         previous, mean = mean, rotations.reshape(3 * count, 3).T @ stacked / count
         if np.linalg.norm(mean - previous) <= _TOLERANCE * np.linalg.norm(mean):
             break

@@ -5,6 +5,7 @@ import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.methods.geometry.closure import Closure, with_cap_centres
+from analysis.methods.geometry.triangles import unit
 
 # Triangles x subjects in one pass: small enough to stay in the processor's cache.
 _BATCH = 20_000
@@ -31,6 +32,11 @@ def volumes_and_areas(shapes: Floats, closure: Closure) -> tuple[Floats, Floats]
 
 
 def outward_normals(vertices: Floats, closure: Closure) -> Floats:
-    """Unit normals (n_vertices, 3); zero at a vertex that no face uses."""
+    """Unit normals (n_vertices, 3); zero at a vertex that no face uses.
+
+    Landmarks have no surface, so theirs point away from the centre.
+    """
+    if not closure.faces.size:
+        return unit(vertices - vertices.mean(axis=0))
     normals = igl.per_vertex_normals(np.asarray(vertices, np.float64), closure.faces)
     return np.nan_to_num(normals[closure.welded])

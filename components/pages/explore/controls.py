@@ -141,7 +141,11 @@ def _several(
     name: str, label: str, data: list[Any], value: list[str], help_text: str
 ) -> dmc.MultiSelect:
     return dmc.MultiSelect(
-        data=data, searchable=True, hidePickedOptions=True, **_field(name, label, value, help_text)
+        data=data,
+        searchable=True,
+        hidePickedOptions=True,
+        placeholder="None" if name == "confounders" else "The usual ones",
+        **_field(name, label, value, help_text),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.data.roles import ROLE_LABELS
+from analysis.intake.labels import PRESETS
 from analysis.intake.spec import ImportSpec
 
 _ROLE_OF_LABEL = {label: role for role, label in ROLE_LABELS.items()}
@@ -37,6 +38,14 @@ def corrected(spec: ImportSpec, control: str, value: Any) -> ImportSpec:
             return replace(spec, split_parts=value == "split", rename={}, roles={})
         case "unit":
             return replace(spec, unit=value)
+        case "labels":
+            return replace(spec, labels=PRESETS.get(value, {}), rename={}, roles={})
+        case "vertices":
+            return replace(spec, vertices=int(value or ImportSpec.vertices))
+        case "matching":
+            return replace(spec, hungarian=value == "hungarian")
+        case "register":
+            return replace(spec, register=value == "always")
         case "keep":
             return replace(spec, keep=tuple(value))
     return ImportSpec()

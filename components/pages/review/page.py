@@ -11,10 +11,30 @@ from analysis.workspace.workspace import Workspace
 from components.job_panel import job_panel, register_job_panel
 from components.pages.review.corrections import corrected
 from components.pages.review.sections import filled_in, fix, form
-from components.widgets import Query, address, drop_zone, go_to, required
+from components.widgets import (
+    Query,
+    address,
+    drop_zone,
+    empty_page,
+    go_to,
+    link,
+    required,
+    show_anew,
+)
 
 _GRIDS = ("files", "structures", "columns")
-_FIELDS = ("pattern", "sheet", "id-column", "unit", "parts", "keep")
+_FIELDS = (
+    "pattern",
+    "sheet",
+    "id-column",
+    "unit",
+    "parts",
+    "keep",
+    "labels",
+    "vertices",
+    "matching",
+    "register",
+)
 
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
@@ -23,9 +43,26 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
         raise InputError(
             "This upload holds no files. It may have become a study, or been discarded."
         )
+    if upload.importing_job().state().status == "done":
+        # The job ended while nobody was watching.
+        name = _hand_over(upload)
+        return empty_page(f"'{name}' is ready.", link("Explore it", address("explore", study=name)))
     if upload.reading_job().state().status == "new":
         upload.start_reading()
-    if upload.reading_job().state().status == "done":
+    content: list[Any]
+    if upload.importing_job().state().status != "new":
+        back = dmc.Button("Back to the corrections", id="back-to-review", variant="subtle")
+        hint = html.P(
+            "You can leave this page. After a cancel, it resumes where it stopped.",
+            className="help",
+        )
+        content = [
+            html.H1(f"Importing {upload.study_name}"),
+            hint,
+            job_panel("importing"),
+            html.Div(back),
+        ]
+    elif upload.reading_job().state().status == "done":
         content = [*form(upload), dcc.Store(id="shown")]
     else:
         content = [
@@ -46,7 +83,27 @@ def register(app: Dash, workspace: Workspace) -> None:
         State("upload", "data"),
         job=lambda upload_id: workspace.upload(upload_id).reading_job(),
         start=lambda upload_id: workspace.upload(upload_id).start_reading(),
+        done=lambda upload_id: show_anew(),
     )
+    register_job_panel(
+        app,
+        "importing",
+        State("upload", "data"),
+        job=lambda upload_id: workspace.upload(upload_id).importing_job(),
+        start=lambda upload_id: workspace.start_import(
+            upload := workspace.upload(upload_id), upload.suggested_name
+        ),
+        done=lambda upload_id: go_to(
+            address("explore", study=_hand_over(workspace.upload(upload_id)))
+        ),
+    )
+
+    @app.callback(
+        Input("back-to-review", "n_clicks"), State("upload", "data"), prevent_initial_call=True
+    )
+    def back_to_review(clicks: int, upload_id: str) -> None:
+        workspace.upload(upload_id).return_to_review()
+        show_anew()
 
     @app.callback(
         Output("shown", "data"),
@@ -76,17 +133,27 @@ def register(app: Dash, workspace: Workspace) -> None:
     def create(clicks: int, name: str, upload_id: str) -> None:
         upload = workspace.upload(upload_id)
         try:
-            workspace.save(upload.draft().study, name)
+            if upload.draft().assembly.pending:
+                workspace.start_import(upload, name)
+                return show_anew()
+            workspace.save(upload.draft().finish(), name)
         except InputError as problem:
             set_props("study-name", {"error": str(problem)})
-            return
+            return None
         upload.discard()
-        go_to(address("explore", study=name.strip()))
+        return go_to(address("explore", study=name.strip()))
 
     @app.callback(Input("discard", "n_clicks"), State("upload", "data"), prevent_initial_call=True)
     def discard(clicks: int, upload_id: str) -> None:
         workspace.upload(upload_id).discard()
         go_to(address(""))
+
+
+def _hand_over(upload: Upload) -> str:
+    """Drop an upload that has become a study, and return that study's name."""
+    name = upload.suggested_name
+    upload.discard()
+    return name
 
 
 def _apply_edits(upload: Upload, shown: dict[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from analysis.data.groups import groups_of
 from analysis.data.roles import ROLE_LABELS
 from analysis.errors import InputError, listing
 from analysis.intake.draft import Draft
+from analysis.intake.labels import PRESETS
 from analysis.intake.spec import MILLIMETRES
 from analysis.intake.tables import Sheet
 from analysis.workspace.uploads import Upload
@@ -23,6 +24,10 @@ _MOST_LISTED = 200
 
 def fix(control: str) -> dict[str, str]:
     return {"fix": control}
+
+
+def _options(**labels: str) -> list[Any]:
+    return [{"value": value, "label": label} for value, label in labels.items()]
 
 
 def form(upload: Upload) -> list[Any]:
@@ -39,18 +44,17 @@ def form(upload: Upload) -> list[Any]:
             return {"field": field, **menu, **more}
         return {"field": field, "editable": True, "cellClass": "editable", **more}
 
-    parts = [
-        {"value": "split", "label": "Split into structures"},
-        {"value": "whole", "label": "Keep whole"},
-    ]
+    parts = _options(split="Split into structures", whole="Keep whole")
     structures = card(
         "Structures",
-        "A role decides how a heart is aligned and measured. Click a name or a role to change it.",
+        "Name each label here, or pick a preset. A role decides how a heart is aligned and "
+        "measured.",
         grid(
             "structures",
             [
                 editable("name"),
                 editable("role", list(ROLE_LABELS.values()), flex=1.7),
+                {"field": "label", "maxWidth": 70, "minWidth": 60},
                 {"field": "phases"},
                 {"field": "subjects"},
                 {"field": "vertices"},
@@ -58,8 +62,24 @@ def form(upload: Upload) -> list[Any]:
         ),
         html.Div(
             [
+                select(
+                    "labels", "Label names", [{"value": "own", "label": "From the files"}, *PRESETS]
+                ),
                 select("unit", "Unit of the coordinates", list(MILLIMETRES)),
                 select("parts", "Labelled parts", parts),
+                select(
+                    "register",
+                    "Register",
+                    _options(needed="Only where needed", always="Everything"),
+                ),
+                select(
+                    "vertices", "Vertices of a template", ["500", "1000", "2000", "5000", "10000"]
+                ),
+                select(
+                    "matching",
+                    "Last step of registration",
+                    _options(projection="Project onto the surface", hungarian="Hungarian matching"),
+                ),
             ],
             className="pair",
         ),
@@ -111,7 +131,12 @@ def form(upload: Upload) -> list[Any]:
         dmc.Button("Undo corrections", id="reset", variant="default"),
     ]
     keep = dmc.MultiSelect(
-        id=fix("keep"), label="Keep these after all", searchable=True, data=[], size="xs", maw=420
+        id=fix("keep"),
+        label="Keep even if mirrored, cut off or distorted",
+        searchable=True,
+        data=[],
+        size="xs",
+        maw=420,
     )
     return [
         html.Div(
@@ -146,29 +171,28 @@ def filled_in(upload: Upload) -> Props:
 
 
 def _findings(draft: Draft) -> list[Any]:
-    study, joined = draft.study, draft.join
+    joined, assembly, excluded = draft.join, draft.assembly, list(dict.fromkeys(draft.excluded))
+    subjects = {p.name.subject for p in assembly.pending}.union(*(s.ids for s in assembly.sets))
     counts = {
-        "subjects with shapes": len(study.subjects),
+        "subjects with shapes": len(subjects),
         "matched to a row": len(joined.cells),
         "shape only": len(joined.shape_only),
         "row only": len(joined.row_only),
-        "meshes read": len(draft.reading.meshes),
+        "shapes to register": len(assembly.pending),
     }
     tiles = [
         html.Div([html.Strong(f"{count:,}"), label], className="card tile")
         for label, count in counts.items()
     ]
-    reasons = [f"{out.subject}: {out.reason}" for out in study.excluded[:_MOST_LISTED]]
-    if len(study.excluded) > _MOST_LISTED:
-        reasons.append(
-            f"The Cohort page will list the other {len(study.excluded) - _MOST_LISTED:,}."
-        )
+    reasons = [f"{out.subject}: {out.reason}" for out in excluded[:_MOST_LISTED]]
+    if len(excluded) > _MOST_LISTED:
+        reasons.append(f"The Cohort page will list the other {len(excluded) - _MOST_LISTED:,}.")
     left_out = (
         card("Left out", "Everything else is imported.", bullets(reasons), classes="warning")
         if reasons
         else None
     )
-    return [html.Div(tiles, className="tiles"), left_out, bullets(study.notes)]
+    return [html.Div(tiles, className="tiles"), left_out, bullets(draft.notes)]
 
 
 def _sheet_key(sheet: Sheet) -> str:
@@ -216,27 +240,39 @@ def _columns(draft: Draft) -> Props:
 
 
 def _structures(draft: Draft) -> Props:
-    assembly, rows = draft.assembly, []
-    for name, inferred in assembly.inferred_names.items():
-        sets = [shapes for shapes in assembly.sets if shapes.structure == name]
-        rows.append(
-            {
-                "id": inferred,
-                "name": name,
-                "role": ROLE_LABELS[sets[0].role],
-                "phases": listing((shapes.phase for shapes in sets), 2),
-                "subjects": len({subject for shapes in sets for subject in shapes.ids}),
-                "vertices": sets[0].vertices.shape[1],
-            }
-        )
-    doubted = [*draft.spec.keep, *assembly.doubted]
-    parts = ("split" if assembly.is_split else "whole") if assembly.has_labels else None
+    assembly, spec = draft.assembly, draft.spec
+    vertices = {shapes.structure: shapes.vertices.shape[1] for shapes in assembly.sets}
+    rows = [
+        {
+            "id": found.inferred,
+            "name": name,
+            "role": ROLE_LABELS[found.role],
+            "label": found.pieces[0].label,
+            "phases": listing(dict.fromkeys(piece.name.phase for piece in found.pieces), 2),
+            "subjects": len({piece.name.subject for piece in found.pieces}),
+            "vertices": vertices.get(name, "" if found.role == "lesion" else spec.vertices),
+        }
+        for name, found in assembly.structures.items()
+    ]
+    doubted = [*spec.keep, *assembly.doubted]
+    # What registration will doubt isn't known yet, so anyone may be kept in advance.
+    keepable = dict.fromkeys([*doubted, *(piece.name.subject for piece in assembly.pending)])
+    parts = ("split" if draft.is_split else "whole") if draft.labelled_meshes else None
+    has_masks = any(piece.label for piece in draft.pieces)
+    idle = {"disabled": not assembly.pending}
     return {
         "structures": {"rowData": rows},
-        "unit": {"value": assembly.unit},
-        "parts": {"value": parts, "disabled": not assembly.has_labels, "placeholder": "None found"},
-        "keep": {"data": doubted, "value": list(draft.spec.keep)},
-        "second-thoughts": {"hidden": not doubted},
+        "labels": {
+            "value": next((n for n, own in PRESETS.items() if own == spec.labels), "own"),
+            "disabled": not (has_masks or parts),
+        },
+        "unit": {"value": assembly.unit, "disabled": has_masks},
+        "parts": {"value": parts, "disabled": not parts, "placeholder": "None found"},
+        "register": {"value": "always" if spec.register else "needed", "disabled": has_masks},
+        "vertices": {"value": str(spec.vertices), **idle},
+        "matching": {"value": "hungarian" if spec.hungarian else "projection", **idle},
+        "keep": {"data": list(keepable), "value": list(spec.keep)},
+        "second-thoughts": {"hidden": not keepable},
     }
 
 

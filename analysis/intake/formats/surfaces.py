@@ -1,7 +1,8 @@
-"""One reader a mesh format. Each keeps the file's vertex count and order."""
+"""One reader a surface format. Each keeps the file's vertex count and order."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +11,10 @@ import numpy as np
 from analysis.data.arrays import Floats, Ints
 from analysis.data.names import words
 from analysis.data.shapes import Mesh
-from analysis.errors import InputError
+from analysis.errors import CUT_OFF, InputError
 
-CUT_OFF = "is damaged or cut off"
 _LABEL_WORDS = {"part", "label", "structure", "region", "surface", "tag", "organ", "tissue"}
 _MOST_PARTS = 64
-
-
-def read_mesh(path: Path) -> Mesh:
-    """Read a surface. An InputError says what is wrong, worded to follow the file's name."""
-    try:
-        if not path.stat().st_size:
-            raise InputError("is empty")
-        mesh = READERS[path.suffix.lower()](path)
-    except InputError:
-        raise
-    except OSError as problem:
-        raise InputError(f"can't be opened ({problem.strerror})") from problem
-    except Exception as problem:
-        # The parsers raise whatever their first bad index or cast happens to raise.
-        raise InputError(CUT_OFF) from problem
-    if not mesh.faces.size:
-        raise InputError("has no faces, so it is no surface")
-    if mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices):
-        raise InputError("has faces that refer to vertices which it doesn't hold")
-    if not np.isfinite(mesh.vertices).all():
-        raise InputError("has coordinates that are NaN or infinite")
-    return mesh
 
 
 def _mesh(
@@ -48,7 +26,11 @@ def _mesh(
     label_names: Mapping[str, list[str]],
 ) -> Mesh:
     """Build a mesh from polygons, given as their corners end to end, and its data arrays."""
-    if len(sizes) and (sizes == 3).all():
+    if not len(sizes):
+        raise InputError("has no faces, so it is no surface")
+    if corners.min() < 0 or corners.max() >= len(vertices):
+        raise InputError("has faces that refer to vertices which it doesn't hold")
+    if (sizes == 3).all():
         faces, polygon = corners.reshape(-1, 3), np.arange(len(sizes))
     else:
         fans = np.maximum(sizes - 2, 0)
@@ -86,7 +68,7 @@ def _equal_polygons(faces: Any) -> tuple[Ints, Ints]:
     return faces.ravel(), np.full(len(faces), faces.shape[-1])
 
 
-def _read_ply(path: Path) -> Mesh:
+def read_ply(path: Path) -> Mesh:
     from trimesh.exchange.ply import load_ply
 
     with path.open("rb") as stream:
@@ -104,7 +86,7 @@ def _read_ply(path: Path) -> Mesh:
     return _mesh(loaded["vertices"], corners, sizes, of_faces, of_vertices, {})
 
 
-def _read_off(path: Path) -> Mesh:
+def read_off(path: Path) -> Mesh:
     from trimesh.exchange.off import load_off
 
     with path.open("rb") as stream:
@@ -113,10 +95,10 @@ def _read_off(path: Path) -> Mesh:
         loaded = load_off(stream)
     if counts is None or len(loaded["faces"]) < int(counts[1]):
         raise InputError(CUT_OFF)
-    return _mesh(loaded["vertices"], *_equal_polygons(loaded["faces"]), {}, {}, {})
+    return _plain(loaded["vertices"], loaded["faces"])
 
 
-def _read_obj(path: Path) -> Mesh:
+def read_obj(path: Path) -> Mesh:
     import igl
 
     # trimesh and VTK would split vertices wherever normals or texture coordinates differ.
@@ -131,7 +113,7 @@ def _read_obj(path: Path) -> Mesh:
     return _mesh(vertices, *_equal_polygons(faces), of_faces, {}, {})
 
 
-def _read_legacy_vtk(path: Path) -> Mesh:
+def read_legacy_vtk(path: Path) -> Mesh:
     from vtkmodules.vtkIOLegacy import vtkDataSetReader
 
     reader = vtkDataSetReader()
@@ -140,7 +122,7 @@ def _read_legacy_vtk(path: Path) -> Mesh:
     return _read_vtk(reader, path)
 
 
-def _read_vtp(path: Path) -> Mesh:
+def read_vtp(path: Path) -> Mesh:
     from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
     return _read_vtk(vtkXMLPolyDataReader(), path)
@@ -207,10 +189,36 @@ def _polygons_of(data: Any) -> Any:
     return data
 
 
-READERS: dict[str, Callable[[Path], Mesh]] = {
-    ".ply": _read_ply,
-    ".off": _read_off,
-    ".obj": _read_obj,
-    ".vtk": _read_legacy_vtk,
-    ".vtp": _read_vtp,
-}
+def read_vtu(path: Path) -> Mesh:
+    from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
+
+    return _read_vtk(vtkXMLUnstructuredGridReader(), path)
+
+
+def read_stl(path: Path) -> Mesh:
+    import trimesh
+
+    # STL repeats a vertex for each of its triangles, so here merging is what restores the mesh.
+    merged = trimesh.load_mesh(path, file_type="stl")
+    if not len(merged.faces):
+        raise InputError(CUT_OFF)
+    return replace(_plain(merged.vertices, merged.faces), ordered=False)
+
+
+def read_gifti(path: Path) -> Mesh:
+    from nibabel.gifti import GiftiImage
+
+    vertices, faces = GiftiImage.from_filename(path).agg_data(("pointset", "triangle"))
+    if not len(vertices):
+        raise InputError("holds values, not a surface")
+    return _plain(vertices, faces)
+
+
+def read_freesurfer(path: Path) -> Mesh:
+    from nibabel.freesurfer import read_geometry
+
+    return _plain(*read_geometry(path)[:2])
+
+
+def _plain(vertices: Floats, faces: Any) -> Mesh:
+    return _mesh(vertices, *_equal_polygons(faces), {}, {}, {})

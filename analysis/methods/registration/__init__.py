@@ -1,0 +1,1 @@
+"""Bringing surfaces into correspondence."""
