@@ -17,9 +17,15 @@ def job_panel(name: str) -> html.Div:
     return html.Div(
         [
             html.P("Starting", id=f"{name}-status", role="status"),
-            dmc.Progress(id=f"{name}-bar", value=0, size="lg", **{"aria-label": "Progress"}),
+            dmc.Progress(
+                id=f"{name}-bar",
+                value=0,
+                size="lg",
+                transitionDuration=0,
+                **{"aria-label": "Progress"},
+            ),
             html.Div(buttons, className="row"),
-            dcc.Interval(id=f"{name}-clock", interval=300),
+            dcc.Interval(id=f"{name}-clock", interval=500),
         ],
         className="card job",
     )

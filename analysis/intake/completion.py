@@ -26,7 +26,7 @@ from analysis.methods.geometry.triangles import face_vectors, lengths
 _LONG_ORGAN = re.compile(r"(?i)cord|aorta|sophagus|trachea|vena|vein|artery|autochthon")
 # Shares of a structure's volume that lie apart from its main piece.
 _FRAGMENTED, _TOO_FRAGMENTED = 0.05, 0.2
-_POOR_TIMES_USUAL, _POOR_SHARE_OF_SIZE, _POOR_FOLDED = 3.0, 0.02, 0.03
+_POOR_TIMES_USUAL, _POOR_SHARE_OF_SIZE, _POOR_FOLDED = 3.0, 0.012, 0.03
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _screen(
         surfaces = [made[place].surface for place in places]
         most = np.inf if (name, phase) in sized else len(surfaces) / 2
         is_lesion = made[places[0]].role == "lesion"
-        scattered = sum(surface.lost_share > _TOO_FRAGMENTED for surface in surfaces) > most
+        scattered = sum(bool(s.lost_share > _TOO_FRAGMENTED) for s in surfaces) > most
         cut = sum(surface.is_cut for surface in surfaces)
         usually_cut = cut > most or (cut > 0 and bool(_LONG_ORGAN.search(name)))
         if is_lesion or scattered:

@@ -104,7 +104,7 @@ def _of_voxels(voxels: Flags, mask: Mask, treatment: Treatment) -> Surface:
         across = slice_axis(affine)
         touches[2 if across is None else across] = False
     solid = solid if treatment.keep_all_pieces else filled(solid)
-    vertices, faces = mask_surface(solid, affine, max(4000, 2 * treatment.vertices))
+    vertices, faces = mask_surface(solid, affine, max(3000, 2 * treatment.vertices))
     if not treatment.keep_all_pieces:
         vertices, faces = largest_shell(vertices, faces)
     source, kept, whole = (np.count_nonzero(part) * mask.voxel_ml for part in (voxels, main, solid))

@@ -3,7 +3,6 @@
 The manifest is written last and in one step, so a folder holds a whole study or none.
 """
 
-import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import product
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from analysis.data.columns import column_type
@@ -65,7 +65,7 @@ def write_study(study: Study, name: str, folder: Path, *, reuse_arrays: bool) ->
         "inspections": [vars(inspection) for inspection in study.inspections],
         "originals": originals,
     }
-    write_whole(folder / MANIFEST, json.dumps(manifest).encode())
+    write_whole(folder / MANIFEST, orjson.dumps(manifest, option=orjson.OPT_SERIALIZE_NUMPY))
     in_use = {holder.digest for holder in holders}
     for file in arrays.iterdir():
         if file.name.partition(".")[0] not in in_use:
@@ -115,7 +115,7 @@ def read_entry(folder: Path) -> StudyEntry:
 
 def _manifest(folder: Path) -> dict[str, Any]:
     try:
-        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+        manifest: dict[str, Any] = orjson.loads((folder / MANIFEST).read_bytes())
         newer = manifest["format"] > FORMAT_VERSION
     except (OSError, ValueError, KeyError, TypeError) as problem:
         raise _damaged(folder) from problem

@@ -266,3 +266,15 @@ def test_presets_differ_where_the_tools_versions_do():
         "costal_cartilages",
     ]
     assert (len(first), len(second)) == (104, 117)
+
+
+def test_a_registered_study_is_stored_whole(tmp_path):
+    for number in range(3):
+        broken = RIGHT & (np.abs(POINTS[..., 2]) > 3 * number)
+        save_nifti(tmp_path / "in" / f"s{number}.nii", 1 * LEFT + 2 * broken, AFFINE)
+    study = read(tmp_path / "in", labels={1: "spleen", 2: "ribs"})
+    cs.Workspace().save(study, "a")
+    stored, place = cs.Workspace().open("a"), ("s1", "spleen", "")
+    assert (stored.inspections, stored.measured_only) == (study.inspections, ("ribs",))
+    assert (stored.originals.get(place).faces == study.originals.get(place).faces).all()
+    assert cs.measure(stored).equals(cs.measure(study))

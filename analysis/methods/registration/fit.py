@@ -25,10 +25,10 @@ from analysis.methods.registration.cpd import affine_step, kernel_basis, match, 
 
 # Lengths are in units of the surface's radius. The kernel gives a warp's variance at each width.
 _KERNEL, _RANK, _AFFINE_SD = {1.2: 0.02, 0.5: 0.002}, 50, 0.1
-_DRIFT_POINTS, _AFFINE_ROUNDS, _NONRIGID_ROUNDS = 300, 5, 8
+_DRIFT_POINTS, _AFFINE_ROUNDS, _NONRIGID_ROUNDS = 250, 4, 6
 _FIRST_VARIANCE, _STIFFNESS, _NORMAL_SAY = 0.03, 1.0, 3.0
 # How far from the surface a point is expected to be, in each round of settling.
-_SETTLE_POINTS, _TOLERANCES = 700, (0.15, 0.07, 0.04, 0.025)
+_SETTLE_POINTS, _TOLERANCES = 500, (0.15, 0.07, 0.04, 0.025)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def fit_template(
         warped = _projected(template, warped, target, vertices[np.unique(open_edges(faces))])
     else:
         warped = _projected(template, warped, target, np.empty((0, 3)))
-        if not len(open_edges(faces)):
+        # The faces of a closed surface, as vectors, add up to nothing.
+        if np.linalg.norm(cloud.areas @ cloud.normals) < 1e-6:
             warped = offset_to_volume(
                 warped, template.faces, enclosed_volume(vertices, faces), 0.01
             )
@@ -111,7 +112,7 @@ def _drifted(template: Warpable, cloud: Cloud) -> Floats:
     source = moved = template.vertices
     variance, basis = _FIRST_VARIANCE, template.basis[rows]
     for step in range(_AFFINE_ROUNDS + _NONRIGID_ROUNDS):
-        if step % 4 == 0:
+        if step % 5 == 0:
             normals = _NORMAL_SAY * template.normals(moved)[rows], few.normals
         matches = match(moved[rows], points, variance, weights=masses, normals=normals)
         if step < _AFFINE_ROUNDS:
@@ -157,7 +158,9 @@ class _Target:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         self._tree = KDTree(
-            np.hstack([cloud.points, self._FACING * cloud.normals]), balanced_tree=False
+            np.hstack([cloud.points, self._FACING * cloud.normals]),
+            balanced_tree=False,
+            compact_nodes=False,
         )
 
     def nearest(self, points: Floats, normals: Floats) -> Ints:
@@ -172,7 +175,7 @@ class _Target:
 
 def _projected(template: Warpable, warped: Floats, target: _Target, rim: Floats) -> Floats:
     """Settle on the surface: smoothly at first, so that neighbours don't cross."""
-    for smoothing in (2, 1, 0):
+    for smoothing in (2, 0):
         normals = template.normals(warped)
         gaps, there = target.gaps(warped, normals)
         moves = gaps[:, None] * there
@@ -198,7 +201,7 @@ def _judged(
 ) -> tuple[float, float]:
     distances = []
     for here, there in ((fitted, target), (target.cloud, _Target(fitted))):
-        some = slice(None, None, len(here.areas) // 700 + 1)
+        some = slice(None, None, len(here.areas) // 400 + 1)
         gaps, _ = there.gaps(here.points[some], here.normals[some])
         distances.append(np.average(np.abs(gaps), weights=here.areas[some]))
     own = unit(face_vectors(warped, template.faces))

@@ -17,7 +17,7 @@ from analysis.workflows.quality import overlay
 from components.widgets import card, grid
 
 GALLERY_SIZE = 6
-_PINNED = {"field": "id", "headerName": "Subject", "pinned": "left", "width": 150, "flex": 0}
+_PINNED = {"field": "id", "headerName": "Subject", "pinned": "left", "width": 130, "flex": 0}
 
 
 def title_of(study: Study, place: Place) -> str:
@@ -60,8 +60,10 @@ def status_grid(surfaces: pd.DataFrame) -> html.Section:
         {
             "field": str(number),
             "headerName": " ".join(key).strip(),
+            "wrapHeaderText": True,
+            "autoHeaderHeight": True,
             "cellClassRules": colours,
-            "minWidth": 112,
+            "minWidth": 84,
         }
         for number, key in enumerate(sets)
     ]

@@ -52,12 +52,12 @@ def form(upload: Upload) -> list[Any]:
         grid(
             "structures",
             [
-                editable("name"),
-                editable("role", list(ROLE_LABELS.values()), flex=1.7),
+                editable("name", minWidth=125),
+                editable("role", list(ROLE_LABELS.values()), minWidth=150),
                 {"field": "label", "maxWidth": 70, "minWidth": 60},
-                {"field": "phases"},
-                {"field": "subjects"},
-                {"field": "vertices"},
+                {"field": "phases", "minWidth": 85},
+                {"field": "subjects", "minWidth": 78},
+                {"field": "vertices", "minWidth": 78},
             ],
         ),
         html.Div(
