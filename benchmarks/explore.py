@@ -55,15 +55,18 @@ def scikit_learn_pipeline(shapes, confounders, is_case):
         )
 
 
-def through_the_api(simulated):
-    study = simulated.study()
+def peer_inputs(study):
     aligned = generalised_procrustes(np.concatenate([s.vertices for s in study.shapes], axis=1))
     confounders = study.table[["age", "bsa"]].assign(sex=study.table["sex"].cat.codes)
     confounders = ((confounders - confounders.mean()) / confounders.std()).to_numpy()
     is_case = (study.table["group"] == "athlete").to_numpy()
-    peer = peer_seconds(
-        lambda: scikit_learn_pipeline(aligned.reshape(166, -1), confounders, is_case)
-    )
+    return aligned.reshape(len(aligned), -1), confounders, is_case
+
+
+def through_the_api(simulated):
+    study = simulated.study()
+    inputs = peer_inputs(study)
+    peer = peer_seconds(lambda: scikit_learn_pipeline(*inputs))
     fresh = iter([simulated.study() for _ in range(5)])
     report(
         "API: first run, with alignment", 1000 * seconds(lambda: cs.run(next(fresh), SPEC)), "ms"

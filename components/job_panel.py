@@ -5,11 +5,13 @@ from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, dcc, html, set_props
+from dash.exceptions import PreventUpdate
 
 from analysis.workspace.jobs import Job
 
 
-def job_panel(name: str) -> html.Div:
+def job_panel(name: str, *, waiting: bool = False) -> html.Div:
+    """A waiting panel follows no job until its clock is enabled."""
     buttons = [
         dmc.Button("Cancel", id=f"{name}-cancel", variant="default"),
         dmc.Button("Resume", id=f"{name}-again", display="none"),
@@ -25,7 +27,7 @@ def job_panel(name: str) -> html.Div:
                 **{"aria-label": "Progress"},
             ),
             html.Div(buttons, className="row"),
-            dcc.Interval(id=f"{name}-clock", interval=500),
+            dcc.Interval(id=f"{name}-clock", interval=500, disabled=waiting),
         ],
         className="card job",
     )
@@ -67,6 +69,8 @@ def register_job_panel(
         running=[(Output(f"{name}-clock", "max_intervals"), 0, -1)],
     )
     def follow(ticks: int, key: Any) -> tuple[str, str, float, str, str, bool]:
+        if key is None:
+            raise PreventUpdate
         state = job(key).state()
         if state.status == "done":
             done(key)

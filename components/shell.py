@@ -10,13 +10,14 @@ from dash import Dash, Input, Output, dcc, html, set_props
 
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
-from components.pages import cohort, explore, home, review
+from components.pages import cohort, explore, home, lab, review
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.server import keep_private
+from components.settings import register_settings
 from components.widgets import address, empty_page, link, script
 
-PAGES = {"": home, "import": review, "explore": explore, "cohort": cohort}
-_STUDY_PAGES = {"explore": "Explore", "cohort": "Cohort"}
+PAGES = {"": home, "import": review, "explore": explore, "lab": lab, "cohort": cohort}
+_STUDY_PAGES = {"explore": "Explore", "lab": "Confounding lab", "cohort": "Cohort"}
 _BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"
 _DARK = "#e3e7ee #b9c0cc #98a1b0 #6d7686 #39414f #2c333f #222833 #1a1f28 #13171e #0e1116"
 _THEME: Any = {
@@ -86,6 +87,7 @@ def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
 
     for page in PAGES.values():
         page.register(app, workspace)
+    register_settings(app)
     add_routes(app, workspace)
     keep_private(app, host)
     return app
@@ -97,13 +99,12 @@ def _navigation(page: str, query: dict[str, list[str]]) -> list[Any]:
         study = query["study"][0]
         items.append(html.Span(study, className="study-name"))
         for name, title in _STUDY_PAGES.items():
-            items.append(
-                link(
-                    title,
-                    address(name, study=study),
-                    "page-link current" if name == page else "page-link",
-                )
-            )
+            classes = [
+                "page-link",
+                *["current"][: name == page],
+                *["keeps-settings"][: name != "cohort"],
+            ]
+            items.append(link(title, address(name, study=study), " ".join(classes)))
     return items
 
 

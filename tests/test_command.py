@@ -53,7 +53,7 @@ def test_from_demo_files_to_a_report(command, tmp_path, athletes):
     spec = cs.ModeSpec.from_dict(json.loads((tmp_path / "out" / "spec.json").read_bytes()))
     expected = cs.run(athletes, spec)
     assert (spec.seed, found["n"], found["p_value"]) == (3, 166, expected.p_value)
-    assert found["held_out"] == pytest.approx(vars(expected.held_out))
+    assert found["held_out"] == pytest.approx(expected.held_out.to_dict())
     assert found["response"] == pytest.approx(expected.response)
     assert f"LV mass +{found['difference']['lv_mass_g']['change']:.1f}" in command(*flags)
     assert "sim001" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
@@ -61,6 +61,29 @@ def test_from_demo_files_to_a_report(command, tmp_path, athletes):
 
     command("delete", "demo")
     assert "no studies" in command("studies")
+
+
+def test_the_lab_and_the_quality_commands_give_the_apis_results(command, tmp_path):
+    study = blob_study(40)
+    cs.Workspace().save(study, "a")
+    flags, spec = (
+        ["--outcome", "group", "--confounders", "age,sex"],
+        cs.StressSpec("group", confounders=("age", "sex"), bias_on="weight"),
+    )
+    assert command("stress", "a", *flags, "--bias-on", "weight", "--json")[
+        "stability"
+    ] == pytest.approx(cs.stress(study, spec).stability)
+    assert "Table 1" in command("lab", "a", "balance", *flags, "--out", tmp_path)
+    assert "age" in set(pd.read_csv(tmp_path / "table.csv")["variable"])
+    found = command("modes", "a", "--outcome", "age", "--value", 55, "--certainty", "--json")
+    assert found["held_out"] == pytest.approx({"r2": cs.run(study, cs.ModeSpec("age")).held_out.r2})
+    assert f"{found['at_value']['55']['shape_volume_ml']:.4g}" in command(
+        "modes", "a", "--outcome", "age", "--value", 55
+    )
+    command("exclude", "a", "s2", "--reason", "Artefact")
+    assert "s2: Artefact" in command("quality", "a", "--agreement", "shape_volume_ml=weight")
+    assert command("include", "a", "s2", "--json") == {"withheld": []}
+    assert command("quality", "a", "--json")["statuses"] == {"complete": 40}
 
 
 def test_corrections_as_flags(command, tmp_path):

@@ -32,7 +32,7 @@ def likely_control(groups: list[str]) -> str:
 
 
 def likely_outcomes(table: pd.DataFrame) -> dict[str, list[str]]:
-    """Each column that could be an outcome, with its groups; the likeliest first."""
+    """Each column that could be an outcome, with its groups, if it has any; likeliest first."""
 
     def rank(name: str) -> tuple[bool, bool, bool]:
         named = set(words(name))
@@ -43,7 +43,15 @@ def likely_outcomes(table: pd.DataFrame) -> dict[str, list[str]]:
         )
 
     groups = {name: groups_of(table[name]) for name in sorted(table.columns, key=rank)}
-    return {name: own for name, own in groups.items() if 2 <= len(own) <= len(table) / 2}
+    return {
+        name: [] if is_continuous(table[name]) else own
+        for name, own in groups.items()
+        if is_continuous(table[name]) or 2 <= len(own) <= len(table) / 2
+    }
+
+
+def is_continuous(column: pd.Series) -> bool:
+    return column_type(column) == "number" and column.nunique() > 2
 
 
 def choose_groups(column: pd.Series, case: str | None, control: str | None) -> tuple[str, str]:
@@ -52,7 +60,7 @@ def choose_groups(column: pd.Series, case: str | None, control: str | None) -> t
     if column.nunique() > MOST_LEVELS:
         raise InputError(
             f"{column.name} has {column.nunique()} different values, so it defines no groups. "
-            "Choose a column of categories as the outcome."
+            "Name no case or control for a continuous outcome, or choose a column of categories."
         )
     if len(groups) < 2:
         found = f"only the group {groups[0]}" if groups else "no values"

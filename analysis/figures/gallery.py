@@ -2,6 +2,7 @@
 
 import plotly.graph_objects as go
 
+from analysis.figures.lab import LabResult, present
 from analysis.figures.quality import MODEL_CURVES, bland_altman, model_curve
 from analysis.figures.response import response_curves
 from analysis.figures.scene import shape_figure
@@ -12,7 +13,7 @@ from analysis.workflows.quality import Quality
 
 
 def figures(
-    result: ModeResult | Quality | Agreement, *, relative: bool = True
+    result: ModeResult | Quality | Agreement | LabResult, *, relative: bool = True
 ) -> dict[str, go.Figure]:
     """The dashboard's figures of a result, by name. docs/api.md lists the names."""
     match result:
@@ -27,6 +28,8 @@ def figures(
                 plain[f"{key}_response".removeprefix("mode_")] = response_curves(
                     picture, key, relative
                 )
+        case _:
+            plain = {name: own.figure for name, own in present(result).panels.items() if own.figure}
     return {
         name: go.Figure(figure).update_layout(template="none") for name, figure in plain.items()
     }

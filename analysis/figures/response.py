@@ -3,9 +3,10 @@
 from itertools import cycle
 from typing import Any
 
+from analysis.data.arrays import Floats
 from analysis.figures.theme import CASE, CONTROL, SERIES, Figure, as_text, axis, layout
 from analysis.figures.wording import caption, group_names
-from analysis.workflows.deformation import Deformation
+from analysis.workflows.deformation import Band, Deformation
 from analysis.workflows.measure import Measurement
 from analysis.workflows.mode_result import ModePicture
 
@@ -16,14 +17,21 @@ def headline_curves(deformation: Deformation) -> list[tuple[Measurement, str]]:
     return list(zip(shown, cycle(SERIES), strict=False))
 
 
-def response_curves(picture: ModePicture, key: str, relative: bool) -> Figure:
+def response_curves(
+    picture: ModePicture, key: str, relative: bool, bands: dict[str, Band] | None = None
+) -> Figure:
     deformation = picture.deformations[key]
     positions, curves = deformation.positions, headline_curves(deformation)
-    traces = []
+    if key == "difference" and picture.scale:
+        positions = picture.scale[0] + picture.scale[1] * positions
+    traces, band_of = [], {band.label: band for band in (bands or {}).values()}
     for curve, colour in curves:
         at_mean = curve.values[len(positions) // 2]
         values = 100 * (curve.values / (at_mean or 1) - 1) if relative else curve.values
         is_area = curve.unit == "cm²"
+        on_axis = {"yaxis": "y2" if is_area and not relative else "y"}
+        if curve.label in band_of:
+            traces.append(band_trace(band_of[curve.label], positions, colour, relative) | on_axis)
         traces.append(
             {
                 "type": "scatter",
@@ -31,7 +39,7 @@ def response_curves(picture: ModePicture, key: str, relative: bool) -> Figure:
                 "name": as_text(curve.label),
                 "x": positions.round(6).tolist(),
                 "y": values.tolist(),
-                "yaxis": "y2" if is_area and not relative else "y",
+                **on_axis,
                 "line": {"color": colour, "width": 2.5, "dash": "dot" if is_area else "solid"},
                 "hovertemplate": f"%{{y:.3~r}} {'%' if relative else curve.unit}",
             }
@@ -46,9 +54,26 @@ def response_curves(picture: ModePicture, key: str, relative: bool) -> Figure:
         settings["yaxis2"] = axis(
             "cm²", overlaying="y", side="right", showgrid=False, tickmode="auto"
         )
-    if key == "difference":
+    if key == "difference" and not picture.scale:
         settings["annotations"] = _group_marks(picture)
     return {"data": traces, "layout": layout(**settings)}
+
+
+def band_trace(band: Band, positions: Floats, colour: str, relative: bool) -> dict[str, Any]:
+    at_mean = band.values[1, len(positions) // 2]
+    low, _, high = 100 * (band.values / (at_mean or 1) - 1) if relative else band.values
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [*positions.tolist(), *positions[::-1].tolist()],
+        "y": [*low.tolist(), *high[::-1].tolist()],
+        "fill": "toself",
+        "fillcolor": colour,
+        "opacity": 0.18,
+        "line": {"width": 0},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
 
 
 def _group_marks(picture: ModePicture) -> list[dict[str, Any]]:

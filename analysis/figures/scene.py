@@ -12,13 +12,15 @@ from analysis.figures.theme import (
     SERIES,
     SIGNED_SCALE,
     SIZE_SCALE,
+    UNSURE,
     Figure,
     as_text,
     colour_scale,
     layout,
     packed,
 )
-from analysis.figures.wording import caption, group_names
+from analysis.figures.wording import caption, certainty_words, group_names
+from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_result import ModePicture
 
@@ -39,6 +41,7 @@ def scene_data(picture: ModePicture) -> dict[str, Any]:
             "pivot": stage.pivot.tolist(),
         },
         "groups": group_names(picture),
+        "scale": picture.scale,
         "mean": packed(picture.mean),
         "surfaces": [
             {
@@ -67,8 +70,28 @@ def scene_data(picture: ModePicture) -> dict[str, Any]:
             "mesh": MESH,
             "layout": _layout(picture),
             "config": CONFIG,
-            "scales": {"signed": colour_scale(SIGNED_SCALE), "size": colour_scale(SIZE_SCALE)},
+            "scales": {
+                "signed": colour_scale(SIGNED_SCALE),
+                "size": colour_scale(SIZE_SCALE),
+                "differs": [[0, UNSURE], [1e-6, SIZE_SCALE[1]], *colour_scale(SIZE_SCALE[1:])[1:]],
+            },
         },
+    }
+
+
+def certainty_data(picture: ModePicture, found: Certainty) -> dict[str, Any]:
+    """What the viewer adds to a scene: where it differs, and curves with their bands."""
+    curves = {
+        key: {
+            name: response_curves(picture, key, name == "relative", bands)
+            for name in ("relative", "absolute")
+        }
+        for key, bands in found.bands.items()
+    }
+    return {
+        "differs": packed(found.vertex_p <= ALPHA),
+        "curves": curves,
+        "words": certainty_words(found),
     }
 
 

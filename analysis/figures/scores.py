@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from analysis.figures.theme import CASE, CONTROL, Figure, as_text, axis, layout
-from analysis.figures.wording import group_names
+from analysis.figures.wording import group_names, variable
 from analysis.workflows.mode_result import ModeEvidence, ModePicture
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -13,10 +13,12 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 def score_plot(picture: ModePicture, evidence: ModeEvidence) -> Figure:
     """Each point's custom data is its subject's position in `evidence.ids`."""
+    if picture.scale:
+        return _against_value(picture, evidence)
     case, control = group_names(picture)
     traces: list[dict[str, Any]] = []
     for level, (name, colour) in enumerate([(control, CONTROL), (case, CASE)]):
-        members = np.flatnonzero(evidence.is_case == level)
+        members = np.flatnonzero(evidence.values == level)
         members = members[np.argsort(evidence.scores[members])]
         scores = evidence.scores[members].round(4).tolist()
         # Neighbours in score get heights far apart, so few points hide each other.
@@ -54,3 +56,18 @@ def score_plot(picture: ModePicture, evidence: ModeEvidence) -> Figure:
             hovermode="closest",
         ),
     }
+
+
+def _against_value(picture: ModePicture, evidence: ModeEvidence) -> Figure:
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": evidence.scores.round(4).tolist(),
+        "y": evidence.values.tolist(),
+        "customdata": list(range(len(evidence.ids))),
+        "text": list(map(as_text, evidence.ids)),
+        "marker": {"color": CONTROL, "size": 7 if len(evidence.ids) < 600 else 4, "opacity": 0.8},
+        "hovertemplate": "%{text}: %{x:+.2f} SD<extra></extra>",
+    }
+    axes = {"xaxis": axis("Held-out score (SD)"), "yaxis": axis(variable(picture.outcome))}
+    return {"data": [points], "layout": layout(showlegend=False, hovermode="closest", **axes)}

@@ -17,6 +17,13 @@ INK, RULE = "#778090", "rgba(128, 136, 150, 0.18)"
 
 SIGNED_SCALE = ("#1F5FA8", "#6FAED6", "#EFECE7", "#F0936B", "#B5202F")
 SIZE_SCALE = ("#F4F0DC", "#A6D9B4", "#3FB0BF", "#2A6DB0", "#252C7A")
+UNSURE = "#CFCFCF"
+ADJUSTMENT_COLOURS = {
+    "none": "#8C8C8C",
+    "covariate": "#D55E00",
+    "deflation": "#009E73",
+    "both": "#7C6FD6",
+}
 ROLE_COLOURS: dict[Role, str] = {
     "lv_endo": "#D1495B",
     "lv_epi": "#D9A07E",

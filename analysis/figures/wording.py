@@ -6,11 +6,19 @@ from decimal import Decimal
 
 from analysis.data.groups import REST
 from analysis.errors import counted, listing
+from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.mode_result import Difference, ModeEvidence, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 
 REDUCER_LABELS = {"pca": "PCA", "pls": "PLS", "pca_pls": "PCA + PLS"}
-_MOST_IN_SENTENCE = 3
+ADJUSTMENT_WORDS = {
+    "none": "Confounders are ignored.",
+    "covariate": "Confounders join shape in the model.",
+    "deflation": "Their effect is first taken off each shape.",
+    "both": "Deflation, then confounders in the model.",
+}
+METRICS = {"auc": "AUC", "log_loss": "Log-loss", "r2": "R²"}
+_MOST_IN_SENTENCE = 5
 
 
 @dataclass(frozen=True)
@@ -21,47 +29,94 @@ class Caption:
     axis: str
 
 
+def group_label(outcome: str, group: str) -> str:
+    """A code such as 1 or yes needs its column's name."""
+    if group == REST:
+        return "all others"
+    is_code = (
+        len(group) < 2 or group[0].isdigit() or group.lower() in ("yes", "no", "true", "false")
+    )
+    return f"{outcome} {group}" if is_code else group
+
+
 def group_names(picture: ModePicture) -> tuple[str, str]:
-    """The case's and the control's names. A code such as 1 or yes needs its column's name."""
+    """What lies at the slider's two ends: the case and the control, or high and low values."""
+    if picture.scale:
+        return f"higher {variable(picture.outcome)}", f"lower {variable(picture.outcome)}"
+    return group_label(picture.outcome, picture.case), group_label(picture.outcome, picture.control)
 
-    def name(group: str) -> str:
-        if group == REST:
-            return "all others"
-        is_code = (
-            len(group) < 2 or group[0].isdigit() or group.lower() in ("yes", "no", "true", "false")
-        )
-        return f"{picture.outcome} {group}" if is_code else group
 
-    return name(picture.case), name(picture.control)
+def variable(name: str) -> str:
+    return name.upper() if name in ("bsa", "bmi") else name
+
+
+def title(picture: ModePicture) -> str:
+    return (
+        f"Shape and {variable(picture.outcome)}"
+        if picture.scale
+        else " against ".join(group_names(picture))
+    )
 
 
 def caption(picture: ModePicture, key: str) -> Caption:
     case, control = group_names(picture)
+    outcome, along_mode = variable(picture.outcome), f"SD along the mode, towards {case}"
     if key == "mode":
-        question = f"What best tells {case} from {control}?"
-        return Caption("Discriminative mode", question, "SD", f"SD along the mode, towards {case}")
+        question = (
+            f"What best predicts {outcome}?"
+            if picture.scale
+            else f"What best tells {case} from {control}?"
+        )
+        return Caption("Discriminative mode", question, "SD", along_mode)
+    if key == "difference" and picture.scale:
+        expected = picture.spec.value_shape == "regression"
+        question = (
+            f"What shape goes with each {outcome}, {adjustment(picture)}?"
+            if expected
+            else f"Which likely shape does the model read as each {outcome}? It exaggerates."
+        )
+        return Caption(f"Shape by {outcome}", question, outcome, outcome)
     if key == "difference":
-        question = f"How does {case} differ from {control}, {_adjustment(picture)}?"
+        question = f"How does {case} differ from {control}, {adjustment(picture)}?"
         axis = f"Multiples of the difference, {case} minus {control}"
         return Caption("Group difference", question, "\u00d7 the difference", axis)
-    question = (
-        f"How do shapes vary, whatever the group? {picture.variance_shares[key]:.0%} of variance."
-    )
+    if key in ADJUSTMENT_WORDS:
+        return Caption(key.capitalize(), ADJUSTMENT_WORDS[key], "SD", along_mode)
+    share = picture.variance_shares[key]
+    if key.startswith("confounder:"):
+        name, _, level = key.removeprefix("confounder:").partition("=")
+        question = (
+            f"Partial R² {share:.3f}: the share of the remaining variation that "
+            f"{variable(name)} explains."
+        )
+        if level:
+            return Caption(
+                f"{name}: {level}",
+                question,
+                "\u00d7 the effect",
+                f"Multiples of the effect of {name} {level}",
+            )
+        return Caption(variable(name), question, "SD", f"SD of {variable(name)}")
+    question = f"How do shapes vary, whatever the outcome? {share:.0%} of variance."
     return Caption(f"Principal component {key[2:]}", question, "SD", "SD along the component")
 
 
 def finding_parts(picture: ModePicture) -> tuple[str, list[tuple[str, str]]]:
     """The finding's opening, and each measurement's change with its interval."""
     case, control = group_names(picture)
-    adjustment = _adjustment(picture)
-    opening = (
-        f"{adjustment[0].upper()}{adjustment[1:]}, {case} (n = {picture.n_case:,}) "
-        f"minus {control} (n = {picture.n_control:,}):"
+    adjusted = adjustment(picture) + (
+        f", where {picture.spec.subgroup}" if picture.spec.subgroup else ""
     )
+    compared = (
+        f"for each unit of {variable(picture.outcome)} (n = {picture.n_case:,})"
+        if picture.scale
+        else f"{case} (n = {picture.n_case:,}) minus {control} (n = {picture.n_control:,})"
+    )
+    opening = f"{adjusted[0].upper()}{adjusted[1:]}, {compared}:"
     shown = [row for row in picture.differences.values() if row.headline]
-    if len(shown) > _MOST_IN_SENTENCE + 2:
+    if len(shown) > _MOST_IN_SENTENCE:
         # The first few, not the largest: choosing by size would invalidate the intervals.
-        shown = [row for row in shown if row.unit != "cm²"][: _MOST_IN_SENTENCE + 2]
+        shown = [row for row in shown if row.unit != "cm²"][:_MOST_IN_SENTENCE]
     return opening, [
         (f"{row.label} {change(row)}", f"({'' if index else '95 % CI '}{interval(row)})")
         for index, row in enumerate(shown)
@@ -92,10 +147,22 @@ def interval(row: Difference) -> str:
     return f"{_signed(row.low, row)} to {_signed(row.high, row)}"
 
 
+def certainty_words(found: Certainty) -> str:
+    summary = found.to_dict()["stability"]
+    return (
+        f"{found.differing_share:.1%} of the vertices differ after alignment (family-wise p ≤ "
+        f"{ALPHA}). "
+        f"Bootstrapped modes have a similarity of {summary['median']:.2f} to this one "
+        f"(95 % range {summary['low']:.2f} to {summary['high']:.2f}); "
+        "the bands are their 95 % range."
+    )
+
+
 def difference_rows(picture: ModePicture) -> list[list[str]]:
     """The table of group differences, header first."""
-    control = group_names(picture)[1]
-    return [["Measurement", f"Mean: {control}", "Difference", "95 % CI"]] + [
+    heads = [f"Mean: {group_names(picture)[1]}", "Difference"]
+    heads = ["Mean", f"Per unit of {variable(picture.outcome)}"] if picture.scale else heads
+    return [["Measurement", *heads, "95 % CI"]] + [
         [
             row.label,
             f"{row.control_mean:.{_decimals(row)}f}\u00a0{row.unit}".strip(),
@@ -113,21 +180,21 @@ def performance_rows(picture: ModePicture, evidence: ModeEvidence) -> list[list[
         "Shape and confounders" if with_covariates else "Shape": evidence.held_out,
         "Confounders only" if picture.confounders else "Chance (no confounders)": evidence.baseline,
     }
-    rows = [[name, f"{model.auc:.3f}", f"{model.log_loss:.3f}"] for name, model in models.items()]
-    return [["Held out", "AUC", "Log-loss"], *rows]
+    rows = [
+        [name, *(f"{v:.3f}" for v in model.to_dict().values())] for name, model in models.items()
+    ]
+    return [["Held out", *(METRICS[name] for name in evidence.held_out.to_dict())], *rows]
 
 
-def remarks(picture: ModePicture) -> list[str]:
-    """The notes, after a word on who was left out."""
-    if not picture.left_out:
-        return list(picture.notes)
+def left_out(picture: ModePicture) -> list[str]:
+    """A note that names who was left out, if anyone was."""
     who = listing(f"{out.subject} ({out.reason})" for out in picture.left_out)
-    return [f"Left out {counted(len(picture.left_out), 'subject')}: {who}.", *picture.notes]
+    return [f"Left out {counted(len(picture.left_out), 'subject')}: {who}."] if who else []
 
 
-def _adjustment(picture: ModePicture) -> str:
-    names = [name.upper() if name in ("bsa", "bmi") else name for name in picture.adjusted_for]
-    return f"at equal {listing(names)}" if names else "unadjusted"
+def adjustment(picture: ModePicture) -> str:
+    names = listing(map(variable, picture.adjusted_for))
+    return f"at equal {names}" if names else "unadjusted"
 
 
 def _decimals(row: Difference) -> int:

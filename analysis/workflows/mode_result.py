@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.data.arrays import Flags, Floats, Ints
+from analysis.data.arrays import Floats, Ints, Outcome
 from analysis.data.roles import Role
 from analysis.data.study import Exclusion
+from analysis.errors import InputError
+from analysis.methods.statistics.validation import auc, losses
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.stage import Stage
@@ -29,7 +31,7 @@ class Surface:
 
 @dataclass(frozen=True)
 class Difference:
-    """Case minus control in one measurement, with its 95 % interval."""
+    """Case minus control in one measurement, or its change per unit, with its 95 % interval."""
 
     label: str
     unit: str
@@ -46,11 +48,14 @@ class ModePicture:
 
     Attributes
     ----------
+    scale
+        A continuous outcome's mean and SD. Its groups are then empty, and all count as cases.
     adjusted_for
         The confounders that the group difference allows for; none under the adjustment "none".
     mean, normals : (n_vertices, 3)
     deformations
-        "mode" and "pc1", "pc2", ... in steps of one SD; "difference" in steps of the difference.
+        "mode" and "pc1", "pc2", ... in steps of one SD; "difference" in steps of the difference,
+        or of one SD of a continuous outcome.
     variance_shares
         Of the analysed shapes' variance, for each principal component among the deformations.
     """
@@ -61,6 +66,7 @@ class ModePicture:
     control: str
     n_case: int
     n_control: int
+    scale: tuple[float, float] | None
     confounders: tuple[str, ...]
     adjusted_for: tuple[str, ...]
     stage: Stage
@@ -80,18 +86,40 @@ class ModePicture:
 
 @dataclass(frozen=True)
 class Performance:
-    auc: float
-    log_loss: float
+    """AUC and log-loss for groups, or R² for a continuous outcome."""
+
+    auc: float | None = None
+    log_loss: float | None = None
+    r2: float | None = None
+
+    @property
+    def loss(self) -> float:
+        return 1 - (self.r2 or 0) if self.log_loss is None else self.log_loss
+
+    def to_dict(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def performance(
+    outcome: Outcome, predictions: Floats, loss_optimism: float = 0, auc_optimism: float = 0
+) -> Performance:
+    loss = float(losses(outcome, predictions).mean()) + loss_optimism
+    if outcome.dtype != bool:
+        return Performance(r2=1 - loss)
+    return Performance(auc(outcome, predictions) - auc_optimism, loss)
 
 
 @dataclass(frozen=True, repr=False)
 class ModeEvidence:
-    """What resampling says: each subject's held-out values, and the global test."""
+    """What resampling says: each subject's held-out values, and the global test.
+
+    `predictions` are probabilities of being a case, or a continuous outcome's values.
+    """
 
     ids: tuple[str, ...]
-    is_case: Flags
+    values: Outcome
     scores: Floats
-    probabilities: Floats
+    predictions: Floats
     folds: Ints
     held_out: Performance
     baseline: Performance
@@ -128,10 +156,14 @@ class ModeResult:
     def scores(self) -> pd.DataFrame:
         """Each subject's score and probability of being a case, by a model that never saw them."""
         evidence = self.evidence
+        groups = np.where(evidence.values, self.picture.case, self.picture.control)
+        names = (
+            ("value", "held_out_value") if self.picture.scale else ("group", "held_out_probability")
+        )
         columns = {
-            "group": np.where(evidence.is_case, self.picture.case, self.picture.control),
+            names[0]: evidence.values if self.picture.scale else groups,
             "held_out_score": evidence.scores,
-            "held_out_probability": evidence.probabilities,
+            names[1]: evidence.predictions,
             "fold": evidence.folds + 1,
         }
         return pd.DataFrame(columns, index=pd.Index(evidence.ids, name="subject"))
@@ -146,11 +178,32 @@ class ModeResult:
     @property
     def response(self) -> dict[str, float]:
         """Each measurement's change, in percent, at +1 SD along the discriminative mode."""
-        mode = self.picture.deformations["mode"]
-        return {
-            name: 100 * (mode.value(name, 1) / (mode.value(name, 0) or np.nan) - 1)
-            for name in mode.curves
-        }
+        return self.picture.deformations["mode"].response()
+
+    def measurements_at(self, value: float) -> dict[str, float]:
+        """The measurements of the shape for one value of a continuous outcome."""
+        difference = self.picture.deformations["difference"]
+        return {name: difference.value(name, self._position(value)) for name in difference.curves}
+
+    def shape_at(self, value: float) -> Floats:
+        """That shape's vertices, with the surfaces of `picture.surfaces` end to end."""
+        return (
+            self.picture.mean + self._position(value) * self.picture.deformations["difference"].step
+        )
+
+    def _position(self, value: float) -> float:
+        picture, reach = self.picture, self.picture.deformations["difference"].reach
+        if picture.scale is None:
+            raise InputError(
+                f"{picture.outcome} defines groups. A value needs a continuous outcome."
+            )
+        mean, sd = picture.scale
+        if not abs(value - mean) <= reach * sd * (1 + 1e-9):
+            raise InputError(
+                f"{value:g} is beyond what the cohort's {picture.outcome} can show. "
+                f"Give a value from {mean - reach * sd:.4g} to {mean + reach * sd:.4g}."
+            )
+        return (value - mean) / sd
 
     def to_dict(self) -> dict[str, Any]:
         """The result's figures as plain data, as the command's --json gives them."""
@@ -163,8 +216,8 @@ class ModeResult:
             "n_case": picture.n_case,
             "n_control": picture.n_control,
             "confounders": list(picture.confounders),
-            "held_out": dict(vars(self.held_out)),
-            "baseline": dict(vars(self.baseline)),
+            "held_out": self.held_out.to_dict(),
+            "baseline": self.baseline.to_dict(),
             "p_value": self.p_value,
             "difference": self.difference.drop(columns="label").to_dict("index"),
             "response": self.response,
@@ -174,7 +227,10 @@ class ModeResult:
         }
 
     def __repr__(self) -> str:
+        figures = ", ".join(
+            f"{name} {value:.3f}" for name, value in self.held_out.to_dict().items()
+        )
         return (
-            f"<ModeResult {self.picture.case} against {self.picture.control}: n = {self.n}, "
-            f"held-out AUC {self.held_out.auc:.3f}, p = {self.p_value:.2g}>"
+            f"<ModeResult of {self.picture.outcome}: n = {self.n}, held-out {figures}, "
+            f"p = {self.p_value:.2g}>"
         )

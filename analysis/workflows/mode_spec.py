@@ -3,13 +3,19 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, get_args
+from typing import Any, Literal, Self, get_args
 
 from analysis.data.choices import Adjustment, DeflationFit, Recipe, Reducer
 from analysis.errors import InputError, listing
 
+ValueShape = Literal["regression", "mahalanobis"]
 DEFAULT_PCA_COMPONENTS: dict[Reducer, int] = {"pca": 5, "pls": 0, "pca_pls": 20}
-_CHOICES = {"reducer": Reducer, "adjustment": Adjustment, "deflation_fit": DeflationFit}
+_CHOICES = {
+    "reducer": Reducer,
+    "adjustment": Adjustment,
+    "deflation_fit": DeflationFit,
+    "value_shape": ValueShape,
+}
 LIMITS = {
     "pca_components": (1, 500),
     "pls_components": (1, 50),
@@ -29,13 +35,15 @@ class ModeSpec:
     Parameters
     ----------
     outcome
-        The column that defines the groups.
+        The column that defines the groups, or a column of numbers for a continuous outcome.
     case
         The group of interest. Of two groups, it defaults to the one not named like a control.
     control
         The group to compare it with. Defaults to all other subjects.
     confounders
         Columns to adjust for.
+    subgroup
+        COLUMN=VALUE: analyse only these subjects, such as group=control.
     structures
         Defaults to those that at least 90 % of subjects have.
     phases
@@ -55,6 +63,11 @@ class ModeSpec:
         PLS components of that estimate. Defaults to all, which is least squares.
     remove_size
         Scale all shapes to one size when aligning them.
+    value_shape
+        For a continuous outcome: the shape expected at a value (regression), or the likeliest one
+        that the model gives that value (mahalanobis), which exaggerates.
+    picked
+        These settings were picked from the grid of models, so the held-out figures allow for that.
     principal_components
         How many principal components to add to the result, for viewing.
     folds
@@ -69,6 +82,7 @@ class ModeSpec:
     case: str | None = None
     control: str | None = None
     confounders: tuple[str, ...] = ()
+    subgroup: str | None = None
     structures: tuple[str, ...] = ()
     phases: tuple[str, ...] = ()
     reducer: Reducer = "pca_pls"
@@ -78,6 +92,8 @@ class ModeSpec:
     deflation_fit: DeflationFit = "within"
     deflation_components: int | None = None
     remove_size: bool = False
+    value_shape: ValueShape = "regression"
+    picked: bool = False
     principal_components: int = 0
     folds: int = 10
     permutations: int = 4999
@@ -118,7 +134,7 @@ class ModeSpec:
         return json.dumps(asdict(self), indent=2)
 
     @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> "ModeSpec":
+    def from_dict(cls, settings: Mapping[str, Any]) -> Self:
         """Read settings from JSON or an address, where numbers may be text."""
         from pydantic import TypeAdapter, ValidationError
 
@@ -128,3 +144,34 @@ class ModeSpec:
             first = problem.errors()[0]
             cause = first.get("ctx", {}).get("error") or f"{first['loc'][0]}: {first['msg']}."
             raise InputError(str(cause)) from None
+
+
+@dataclass(frozen=True)
+class StressSpec(ModeSpec):
+    """A mode analysis, and how to unbalance its cohort.
+
+    Parameters
+    ----------
+    bias_on
+        The column to unbalance. Defaults to the first confounder.
+    downsample
+        The group to thin out. Controls with high values are kept, and cases with low ones.
+    keep
+        The share of that group to keep.
+    repeats
+        How many unbalanced cohorts to draw.
+    """
+
+    bias_on: str | None = None
+    downsample: Literal["controls", "cases"] = "controls"
+    keep: float = 0.25
+    repeats: int = 100
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.downsample not in ("controls", "cases"):
+            raise InputError(f"downsample is '{self.downsample}'. Choose controls or cases.")
+        if not 0 < self.keep < 1:
+            raise InputError(f"keep is {self.keep}. Give a share between 0 and 1, such as 0.25.")
+        if not 5 <= self.repeats <= 1000:
+            raise InputError(f"repeats is {self.repeats}. Give a whole number from 5 to 1000.")

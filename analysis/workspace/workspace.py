@@ -13,19 +13,22 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar, get_type_hints
 
 from filelock import FileLock
 from platformdirs import user_data_path
 
 from analysis.data.names import folded, tidy
-from analysis.data.progress import Progress
+from analysis.data.progress import Progress, unreported
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
+from analysis.workflows.lab.stress import StressResult, stress
 from analysis.workflows.memo import use_memo
 from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
-from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.mode_spec import ModeSpec, StressSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workspace.cache import DiskCache, DiskMemo, code_version
+from analysis.workspace.jobs import Job
 from analysis.workspace.store import (
     MANIFEST,
     StudyEntry,
@@ -35,6 +38,8 @@ from analysis.workspace.store import (
 )
 from analysis.workspace.uploads import Upload
 
+S = TypeVar("S", bound=ModeSpec)
+T = TypeVar("T")
 _OPEN_STUDIES = 4
 _LONGEST_NAME = 100
 
@@ -111,6 +116,8 @@ class Workspace:
         with self._writing():
             folder = self._existing(name)
             self._open.pop(folder, None)
+            for job in folder.glob("cache/jobs/*"):
+                Job(job).cancel()
             (folder / MANIFEST).unlink()
             shutil.rmtree(folder)
 
@@ -131,6 +138,26 @@ class Workspace:
     def run(self, name: str, spec: ModeSpec) -> ModeResult:
         """The same as `cohortshape.run` on the stored study, through the cache."""
         return ModeResult(self.picture(name, spec), self.evidence(name, spec))
+
+    def answer(self, name: str, question: Callable[[Study, S], T], spec: S) -> T:
+        """Ask a stored study a question, such as `cohortshape.balance`, through the cache."""
+        study, kind = self.open(name), get_type_hints(question)["return"]
+        return self._results(name).get(
+            _key(question, study, spec), kind, lambda: question(study, spec)
+        )
+
+    def stress(self, name: str, spec: StressSpec, progress: Progress = unreported) -> StressResult:
+        study = self.open(name)
+        return self._results(name).get(
+            _key(stress, study, spec), StressResult, lambda: stress(study, spec, progress)
+        )
+
+    def stress_job(self, name: str, spec: StressSpec) -> Job:
+        run = hashlib.sha256(f"{code_version()} {_key(stress, self.open(name), spec)}".encode())
+        return Job(self._existing(name) / "cache" / "jobs" / run.hexdigest()[:32])
+
+    def start_stress(self, name: str, spec: StressSpec) -> None:
+        self.stress_job(name, spec).start(partial(_stress, self.folder, name, spec))
 
     def upload(self, upload_id: str) -> Upload:
         if not re.fullmatch("[0-9a-f]{32}", upload_id):
@@ -177,6 +204,14 @@ class Workspace:
         raise InputError(
             f"There is no study called '{name}' in the workspace {self.folder}. {there}"
         )
+
+
+def _key(question: Callable[..., object], study: Study, spec: ModeSpec) -> str:
+    return f"{question.__name__} {study.version} {spec}"
+
+
+def _stress(folder: Path, name: str, spec: StressSpec, progress: Progress) -> None:
+    Workspace(folder).stress(name, spec, progress)
 
 
 def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None:

@@ -10,8 +10,7 @@ CohortShape.Curves = class {
     new ResizeObserver(() => this.figure && this.plot.offsetParent && this.redraw()).observe(this.chart);
   }
 
-  async show(deformation, scale, config) {
-    const figure = deformation[scale];
+  async show(figure, config) {
     this.element.classList.toggle("no-chart", !figure);
     if (!figure || figure === this.figure) return;
     Object.assign(this, { figure, config });

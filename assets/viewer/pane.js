@@ -1,7 +1,7 @@
 // One deformation on show: its caption, 3-D view, colour bar, cross-sections and curves.
 CohortShape.Pane = class {
   static COMPONENTS = 5;
-  static MEANINGS = { signed: "mm outwards", size: "mm moved" };
+  static MEANINGS = { signed: "mm outwards", size: "mm moved", differs: "mm, where it differs" };
 
   constructor(viewer, key) {
     const { element, Curves, Section, Surfaces } = CohortShape;
@@ -42,6 +42,7 @@ CohortShape.Pane = class {
     }
     this.choice.replaceChildren(...Object.entries(titles).map(([value, title]) => element("option", { value }, title)));
     this.choice.value = this.key;
+    this.choice.disabled = this.viewer.compared;
     this.element.classList.toggle("absent", !this.deformation);
     this.curves.element.classList.toggle("absent", !this.deformation);
     this.question.textContent = this.question.title = this.deformation?.question ?? "Not available under these settings.";
@@ -59,6 +60,7 @@ CohortShape.Pane = class {
       values: colours?.values.subarray(surface.start, surface.stop).map((value) => value * (colours.low ? position : Math.abs(position))),
     }));
     this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
+    if (viewer.scale && this.key === "difference") this.position.textContent = `${deformation.unit} ${viewer.outcomeValue}`;
     this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
     this.curves.follow(deformation, share);
     await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), this.ghost(shapes));
@@ -79,21 +81,24 @@ CohortShape.Pane = class {
   colours() {
     const { Pane, signed } = CohortShape;
     const { viewer, deformation } = this;
-    const kind = viewer.options.colour;
+    const { colour } = viewer.options;
+    // Only the difference is tested vertex by vertex.
+    const kind = colour === "differs" && !deformation.differs ? "signed" : colour;
+    const sharing = viewer.compared ? viewer.panes.map((pane) => pane.deformation) : [deformation];
     this.colourBar.hidden = !(kind in Pane.MEANINGS);
     if (this.colourBar.hidden) return null;
     const values = deformation[kind];
-    const high = Number((deformation.reach * deformation.largest[kind]).toPrecision(2)) || 1;
+    const high = Number(Math.max(...sharing.map(({ reach, largest }) => reach * largest[kind])).toPrecision(2)) || 1;
     const [low, scale] = [kind === "signed" ? -high : 0, viewer.style.scales[kind]];
     const decimals = Math.max(0, 1 - Math.floor(Math.log10(high)));
     this.ends[0].textContent = signed(low, low ? decimals : 0);
     this.ends[1].textContent = `${low ? signed(high, decimals) : high} ${Pane.MEANINGS[kind]}`;
-    this.ramp.style.background = `linear-gradient(to right, ${scale.map(([, colour]) => colour)})`;
+    this.ramp.style.background = `linear-gradient(to right, ${scale.map(([at, tint]) => `${tint} ${100 * at}%`)})`;
     return { values, scale, low, high, meaning: Pane.MEANINGS[kind] };
   }
 
   download() {
     const title = [this.deformation.title, this.position.textContent, this.viewer.options.phase].filter(Boolean).join(", ");
-    return this.surfaces.download(title, CohortShape.Pane.MEANINGS[this.viewer.options.colour], `cohortshape-${this.key}`);
+    return this.surfaces.download(title, this.colours()?.meaning, `cohortshape-${this.key}`);
   }
 };

@@ -13,7 +13,15 @@ CohortShape.Toolbar = class {
     };
     this.ends = [element("span", { className: "end control" }), element("span", { className: "end case" })];
     const scale = this.segments("Curves", "scale", { relative: "Relative", absolute: "Absolute" });
-    this.transport = element("div", { className: "transport" }, this.playButton, this.ends[0], this.slider, this.ends[1], scale);
+    scale.hidden = viewer.compared;
+    this.value = element("input", { type: "number", step: "any", ariaLabel: "Value of the outcome", title: "Show the shape for this value" });
+    this.value.onchange = () => {
+      viewer.pause();
+      if (this.value.value) viewer.outcomeValue = Number(this.value.value);
+    };
+    const bands = this.toggle("Bands", "Bootstrap bands, and the mode's stability", false, (on) => viewer.set({ bands: on }));
+    bands.hidden = !viewer.onNeedCertainty;
+    this.transport = element("div", { className: "transport" }, this.playButton, this.ends[0], this.slider, this.ends[1], this.value, bands, scale);
   }
 
   /** Rebuilt only when the structures change, so that focus stays where the user left it. */
@@ -21,6 +29,7 @@ CohortShape.Toolbar = class {
     const { element, Camera } = CohortShape;
     const { viewer } = this;
     [this.ends[1].textContent, this.ends[0].textContent] = scene.groups;
+    this.value.hidden = !(scene.scale && scene.deformations.difference);
     const described = JSON.stringify(scene.surfaces.map(({ structure, phase }) => [structure, phase]));
     if (described === this.described) return;
     this.described = described;
@@ -34,6 +43,7 @@ CohortShape.Toolbar = class {
     });
     view.options[0].hidden = true;
     const colours = { signed: "Colour: in or out", size: "Colour: distance", structure: "Colour: structure" };
+    if (viewer.onNeedCertainty) colours.differs = "Colour: where it differs";
     const cuts = { none: "Cut: none", 1: "Cut: long axis", 0: "Cut: short axis" };
     const choices = [
       this.optionMenu("Colour", "colour", Object.entries(colours)),
@@ -58,6 +68,7 @@ CohortShape.Toolbar = class {
   follow() {
     const { playing, share } = this.viewer;
     this.slider.value = 3 * share;
+    if (!this.value.hidden && (playing || document.activeElement !== this.value)) this.value.value = this.viewer.outcomeValue;
     this.playButton.classList.toggle("playing", playing);
     this.playButton.ariaLabel = this.playButton.title = playing ? "Pause" : "Play";
   }

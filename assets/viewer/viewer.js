@@ -1,35 +1,37 @@
-// Two panes under one camera and one slider. It draws what analysis/figures/scene.py describes,
+// Panes under one camera and one slider. It draws what analysis/figures/scene.py describes,
 // and morphs it here: moving the slider makes no request.
 CohortShape.Viewer = class {
   static PERIOD_MS = 5000;
 
-  /** `onChoose` is told what the panes should show, and may fetch a component that is missing. */
-  constructor({ panes = ["mode", "difference"], onChoose = null } = {}) {
+  /**
+   * `panes` are the deformations to show. `compared` panes are fixed, and share one colour scale.
+   * `onChoose` is told what the panes should show, and may fetch a component that is missing.
+   * `onNeedCertainty` should fetch what `showCertainty` takes.
+   */
+  constructor({ panes = ["mode", "difference"], compared = false, onChoose = null, onNeedCertainty = null }) {
     const { element, Camera, Pane, Toolbar } = CohortShape;
-    Object.assign(this, { onChoose, share: 2 / 3, playing: false, deformations: {}, hidden: new Set(), shifts: [0, 0] });
-    this.options = { colour: "signed", cut: "none", ghost: false, sections: true, scale: "relative", phase: "" };
+    Object.assign(this, { compared, onChoose, onNeedCertainty, share: 2 / 3, playing: false, deformations: {}, hidden: new Set(), shifts: [0, 0] });
+    this.options = { colour: "signed", cut: "none", ghost: false, sections: !compared, bands: false, scale: "relative", phase: "" };
     this.stale = new Set();
     this.camera = new Camera(() => this.invalidate("camera"));
-    this.panes = ["mode", "difference"].map((usual, index) => new Pane(this, /^(mode|difference|pc\d+)$/.test(panes[index]) ? panes[index] : usual));
+    this.panes = (compared ? panes : [panes[0], panes.at(-1)]).map((key) => new Pane(this, key));
     this.toolbar = new Toolbar(this);
+    this.remark = element("p", { className: "help remark", role: "status" });
     this.element = element(
       "div",
-      { className: "viewer card" },
+      { className: compared ? "viewer card compared no-sections" : "viewer card" },
       this.toolbar.element,
       element("div", { className: "panes" }, ...this.panes.map((pane) => pane.element)),
       this.toolbar.transport,
       element("div", { className: "panes" }, ...this.panes.map((pane) => pane.curves.element)),
+      this.remark,
     );
-  }
-
-  get plotConfig() {
-    return this.style.config;
   }
 
   /** Resolves once the shapes are drawn. The camera, the slider and the options stay as they are. */
   show(scene) {
     const { unpack } = CohortShape;
-    Object.assign(this, { stage: scene.stage, style: scene.style, mean: unpack(scene.mean), ghosts: null });
+    Object.assign(this, { certainty: null, asked: false, scale: scene.scale, stage: scene.stage, style: scene.style, mean: unpack(scene.mean), ghosts: null });
     const known = this.surfaces ?? [];
     this.surfaces = scene.surfaces.map(
       (surface) =>
@@ -41,6 +43,8 @@ CohortShape.Viewer = class {
     );
     if (!this.surfaces.some(({ phase }) => phase === this.options.phase)) this.options.phase = this.surfaces[0].phase;
     this.deformations = Object.fromEntries(Object.entries(scene.deformations).map(([key, data]) => [key, this.unpacked(data)]));
+    // A pane whose confounder is gone shows the next one instead.
+    scene.panes?.forEach((key, index) => this.panes[index].deformation || (this.panes[index].key = key));
     const onlyPoints = this.surfaces.every(({ faces }) => !faces.length);
     // Points say little without the lines that show where they moved from.
     if (onlyPoints && !known.length) this.options.ghost = true;
@@ -54,6 +58,25 @@ CohortShape.Viewer = class {
     const pane = this.panes.find(({ key }) => key === "subject") ?? this.enlarged ?? this.panes[1];
     pane.key = "subject";
     return this.invalidate("captions", "shapes", "curves");
+  }
+
+  get wantsCertainty() {
+    return this.options.bands || this.options.colour === "differs";
+  }
+
+  requestCertainty() {
+    if (!this.wantsCertainty || this.asked) return;
+    this.asked = true;
+    this.onNeedCertainty();
+  }
+
+  showCertainty(certainty) {
+    const { difference } = this.deformations;
+    const differs = CohortShape.unpack(certainty.differs);
+    this.certainty = certainty;
+    difference.differs = difference.size.map((size, vertex) => size * differs[vertex]);
+    difference.largest.differs = difference.largest.size;
+    return this.invalidate("shapes", "curves");
   }
 
   unpacked(data) {
@@ -75,6 +98,7 @@ CohortShape.Viewer = class {
     Object.assign(this.options, options);
     this.element.classList.toggle("no-sections", !this.options.sections);
     this.ghosts = null;
+    this.requestCertainty();
     this.invalidate("shapes", "curves");
   }
 
@@ -92,6 +116,17 @@ CohortShape.Viewer = class {
   moveTo(share) {
     this.share = share;
     return this.invalidate("shapes");
+  }
+
+  /** The continuous outcome's value at the slider. */
+  get outcomeValue() {
+    const [mean, sd] = this.scale;
+    return Number((mean + sd * this.share * this.deformations.difference.reach).toPrecision(4));
+  }
+
+  set outcomeValue(value) {
+    const [mean, sd] = this.scale;
+    this.moveTo(Math.max(-1, Math.min(1, (value - mean) / sd / this.deformations.difference.reach)));
   }
 
   toggleEnlarged(pane) {
@@ -187,7 +222,11 @@ CohortShape.Viewer = class {
       else if (stale.has("camera")) await pane.surfaces.aim();
     }
     if (stale.has("curves")) {
-      for (const pane of panes) await pane.curves.show(pane.deformation, this.options.scale, this.plotConfig);
+      this.remark.textContent = this.wantsCertainty ? (this.certainty?.words ?? "Resampling…") : "";
+      for (const pane of panes) {
+        const figures = (this.options.bands && this.certainty?.curves[pane.key]) || pane.deformation;
+        await pane.curves.show(this.compared ? null : figures[this.options.scale], this.style.config);
+      }
     }
     if (this.playing) this.invalidate("shapes");
   }

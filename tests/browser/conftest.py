@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import cohortshape as cs
 from tests.conftest import ROOT
-from tests.serving import find_chromium, serving
+from tests.serving import find_chromium, serving, settled
 
 # Chromium's advice to plotly.js about its own canvases, on any page that draws in 3-D.
 PERFORMANCE_HINT = re.compile("GPU stall due to ReadPixels|willReadFrequently")
@@ -51,3 +51,12 @@ def page(browser):
     yield page
     context.close()
     assert not complaints
+
+
+@pytest.fixture
+def hearts(page, address, served_workspace, athletes):
+    if "hearts" not in served_workspace:
+        served_workspace.save(athletes, "hearts")
+    page.goto(f"{address}explore?study=hearts&confounders=age&confounders=bsa&confounders=sex")
+    settled(page)
+    return page

@@ -21,15 +21,6 @@ from tests.serving import refitting, settled
 SPEC = cs.ModeSpec("group", confounders=("age", "bsa", "sex"))
 
 
-@pytest.fixture
-def hearts(page, address, served_workspace, athletes):
-    if "hearts" not in served_workspace:
-        served_workspace.save(athletes, "hearts")
-    page.goto(f"{address}explore?study=hearts&confounders=age&confounders=bsa&confounders=sex")
-    settled(page)
-    return page
-
-
 def test_from_uploading_condyles_to_a_moving_mesh(page, address, shared):
     page.goto(address)
     upload(page, shared / "data" / "condyles")
@@ -207,7 +198,7 @@ def test_markup_in_names_stays_text_on_the_page_and_in_the_report(
     assert page.locator("b").count() == 0
 
     page.goto(cs.write_report(cs.run(study, cs.ModeSpec("group")), tmp_path).as_uri())
-    expect(page.locator("#scores .ytick")).to_have_text(["group 007", name])
+    expect(page.locator("#panels .ytick")).to_have_text(["group 007", name])
     slide(page, 1)
     before = drawn(page)
     slide(page, -3)

@@ -9,10 +9,16 @@ from sklearn.metrics import log_loss as peer_log_loss
 from sklearn.metrics import roc_auc_score
 
 from analysis.methods.statistics.contrast import Contrast
-from analysis.methods.statistics.discriminant import fit_discriminant
-from analysis.methods.statistics.logistic import fit_logistic
+from analysis.methods.statistics.discriminant import Training
 from analysis.methods.statistics.pca import principal_components
-from analysis.methods.statistics.validation import auc, cross_validate, log_loss, stratified_folds
+from analysis.methods.statistics.ridge import fit_ridge
+from analysis.methods.statistics.validation import (
+    auc,
+    cross_validate,
+    losses,
+    optimism,
+    stratified_folds,
+)
 from cohortshape import ModeSpec
 
 
@@ -23,6 +29,10 @@ def confounded(count=60, coords=90, seed=0, effect=1.0):
     shapes = rng.standard_normal((count, coords)) / np.arange(1, coords + 1) ** 0.5
     shapes += confounders / (10, 0.1) @ rng.normal(0, 0.3, (2, coords))
     return shapes + effect * np.outer(is_case, rng.normal(0, 0.1, coords)), confounders, is_case
+
+
+def fit_discriminant(shapes, confounders, outcome, how):
+    return Training(shapes, confounders, outcome).fit(how)
 
 
 def recipe(**settings):
@@ -42,7 +52,7 @@ def test_pca_equals_scikit_learns(count, coords):
 def test_logistic_regression_equals_scikit_learns(separation):
     shapes, _, is_case = confounded(coords=4)
     shapes[:, 0] += separation * is_case
-    coefficients, intercept = fit_logistic(shapes, is_case)
+    coefficients, intercept = fit_ridge(shapes, is_case)
     peer = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(shapes, is_case)
     assert [*coefficients, intercept] == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-6)
 
@@ -78,13 +88,13 @@ def test_validation_in_few_dimensions_equals_the_textbook_pipeline(reducer, adju
     coordinates = centred @ principal_components(centred)[0].T
     folds = stratified_folds(is_case, 5, np.random.default_rng(0))
     held_out = cross_validate(
-        coordinates, confounders, is_case, recipe(reducer=reducer, adjustment=adjustment), folds
+        coordinates, confounders, is_case, [recipe(reducer=reducer, adjustment=adjustment)], folds
     )
     for fold in range(5):
         expected = textbook_log_odds(
             shapes, confounders, is_case, folds != fold, reducer, adjustment
         )
-        assert held_out.log_odds[folds == fold] == pytest.approx(expected, abs=1e-6)
+        assert held_out.predictions[0, folds == fold] == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("reducer", ["pca", "pls", "pca_pls"])
@@ -128,7 +138,7 @@ def test_auc_and_log_loss_equal_scikit_learns_with_ties():
     shapes, _, is_case = confounded()
     log_odds = (shapes[:, 0] + is_case).round()
     assert auc(is_case, log_odds) == pytest.approx(roc_auc_score(is_case, log_odds))
-    assert log_loss(is_case, log_odds) == pytest.approx(
+    assert losses(is_case, log_odds).mean() == pytest.approx(
         peer_log_loss(is_case, 1 / (1 + np.exp(-log_odds)))
     )
 
@@ -166,3 +176,15 @@ def test_tests_and_intervals_hold_their_level_when_a_small_group_is_noisy():
         covered.append(abs(contrast.difference(shapes)[0]) < contrast.margin(shapes)[0])
     assert 0.015 < np.mean(rejected) < 0.07
     assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_picking_the_best_of_many_useless_models_is_corrected_to_chance():
+    rng = np.random.default_rng(0)
+    picked, corrected = [], []
+    for _ in range(20):
+        is_case, predictions = np.arange(80) < 40, rng.standard_normal((40, 80))
+        best = auc(is_case, predictions[losses(is_case, predictions).mean(axis=1).argmin()])
+        picked.append(best)
+        corrected.append(best - optimism(is_case, predictions, rng)[1])
+    assert np.mean(picked) > 0.6
+    assert np.mean(corrected) == pytest.approx(0.5, abs=0.04)

@@ -16,8 +16,8 @@ SPEC = cs.ModeSpec("group", confounders=("age", "sex"))
 
 def statistics(result):
     return [
-        *vars(result.held_out).values(),
-        *vars(result.baseline).values(),
+        *result.held_out.to_dict().values(),
+        *result.baseline.to_dict().values(),
         result.p_value,
         *result.response.values(),
         *result.difference[["change", "low", "high"]].to_numpy().ravel(),
@@ -77,7 +77,7 @@ def test_units_of_shapes_and_confounders_change_no_statistic():
     found = cs.run(
         cs.Study.from_arrays(vertices / 1000, FACES, table.assign(age=365 * table["age"])), SPEC
     )
-    assert vars(found.held_out) == pytest.approx(vars(expected.held_out), abs=1e-4)
+    assert found.held_out.to_dict() == pytest.approx(expected.held_out.to_dict(), abs=1e-4)
     assert found.response == pytest.approx(expected.response, abs=1e-3)
     assert found.p_value == expected.p_value
 
@@ -85,7 +85,7 @@ def test_units_of_shapes_and_confounders_change_no_statistic():
 def test_swapping_the_groups_turns_the_signs_only():
     study = blob_study(40)
     forward, backward = (cs.run(study, replace(SPEC, case=case)) for case in ("patient", "control"))
-    assert vars(backward.held_out) == pytest.approx(vars(forward.held_out))
+    assert backward.held_out.to_dict() == pytest.approx(forward.held_out.to_dict())
     assert backward.difference["low"].tolist() == pytest.approx(
         (-forward.difference["high"]).tolist()
     )

@@ -41,7 +41,7 @@ def test_an_excluded_subject_is_as_if_absent_until_that_is_undone():
         cs.Workspace().run("a", spec),
         cs.run(cs.Study.from_arrays(vertices[1:], FACES, table[1:]), spec),
     )
-    assert vars(result.held_out) == pytest.approx(vars(without.held_out))
+    assert result.held_out.to_dict() == pytest.approx(without.held_out.to_dict())
     assert result.to_dict()["left_out"] == [{"subject": "s1", "reason": "Motion artefact"}]
     workspace.edit("a", lambda study: study.including("s1"))
     assert workspace.run("a", spec).to_dict() == before.to_dict()

@@ -136,3 +136,25 @@ def test_landmarks_in_a_table(shared, name, outcome, count):
     )
     result = cs.run(study, cs.ModeSpec(outcome, confounders="age"))
     assert (result.n, list(result.response)) == (count, ["shape_centroid_size_mm"])
+
+
+def ask_the_lab(study, spec):
+    for question in (cs.balance, cs.side_by_side, cs.model_choice, cs.embedding):
+        assert cs.figures(question(study, spec))
+    return cs.stress(study, spec), cs.confounder_patterns(study, spec), cs.certainty(study, spec)
+
+
+def test_the_lab_on_acdc(acdc):
+    stressed, _, sure = ask_the_lab(
+        acdc, cs.StressSpec("group", "DCM", "NOR", ("height_cm", "weight_kg"))
+    )
+    assert min(stressed.stability.values()) > 0.9
+    assert sure.differing_share > 0.5
+
+
+def test_the_lab_on_brains(shared):
+    folder = shared / "data" / "brains"
+    study = cs.read_study(folder / "brains_landmarks_wide.csv", folder / "brains_demographics.csv")
+    _, patterns, sure = ask_the_lab(study, cs.StressSpec("sex", confounders=("age", "handed")))
+    assert list(patterns.to_dict()) == ["age", "handed=r"]
+    assert len(sure.vertex_p) == 24

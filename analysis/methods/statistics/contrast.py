@@ -1,13 +1,14 @@
-"""Case minus control at equal confounders: its size, its interval and its test."""
+"""Case minus control, or the change per unit, at equal confounders; with intervals and tests."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-from analysis.data.arrays import Flags, Floats
+from analysis.data.arrays import Floats, Outcome
 
-_FLIPS_AT_ONCE = 500
+_FLIPS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,11 @@ class Contrast:
     residual: Floats
 
     @classmethod
-    def of(cls, is_case: Flags, confounders: Floats) -> "Contrast":
-        design = np.column_stack([np.ones(len(is_case)), confounders])
+    def of(cls, outcome: Outcome, confounders: Floats) -> "Contrast":
+        design = np.column_stack([np.ones(len(outcome)), confounders])
         left, values, _ = np.linalg.svd(design, full_matrices=False)
         nuisance = left[:, values > 1e-9 * values[0]]
-        return cls(nuisance, _without(nuisance, is_case.astype(float)))
+        return cls(nuisance, _without(nuisance, outcome.astype(float)))
 
     def difference(self, values: Floats) -> Floats:
         """The outcome's least-squares coefficient for each column of values (n, k)."""
@@ -51,17 +52,47 @@ class Contrast:
 
     def global_p_value(self, shapes: Floats, flips: int, rng: np.random.Generator) -> float:
         """Test for any difference in shapes (n, n_coords), by studentised sign flips."""
-        residuals = _without(self.nuisance, shapes)
-        total = self.residual @ residuals
+        total, terms = self._terms(shapes)
         # The statistic's denominator is the same for every flip, so numerators decide.
-        terms = residuals * (self.residual / np.sqrt(_room(self.nuisance)))[:, None]
         terms = (terms / (np.linalg.norm(total) or 1e-12)).astype(np.float32)
-        as_large = 0
-        for start in range(0, flips, _FLIPS_AT_ONCE):
-            shape = (min(_FLIPS_AT_ONCE, flips - start), len(terms))
-            sums = _random_signs(shape, rng) @ terms
-            as_large += int((np.einsum("ij,ij->i", sums, sums) >= bool(total.any())).sum())
-        return (1 + as_large) / (1 + flips)
+        lengths = (np.einsum("ij,ij->i", sums, sums) for sums in _flipped_sums(terms, flips, rng))
+        return (1 + sum(int((own >= bool(total.any())).sum()) for own in lengths)) / (1 + flips)
+
+    def vertex_p_values(
+        self, shapes: Floats, axes: Floats, flips: int, rng: np.random.Generator
+    ) -> Floats:
+        """The same test at each vertex, with family-wise control by the largest statistic.
+
+        `axes` (n_coords, 3 * n_vertices) lead from the shapes' coordinates to the vertices'.
+        """
+        total, terms = self._terms(shapes)
+        by_axis = np.ascontiguousarray(
+            axes.reshape(len(axes), -1, 3).transpose(2, 0, 1), np.float32
+        )
+
+        def squares(rows: Floats) -> Floats:
+            x, y, z = (np.square(rows.astype(np.float32) @ own) for own in by_axis)
+            return x + y + z
+
+        # The triangular factor has the terms' sums of squares in every direction, in fewer rows.
+        spread = squares(np.asarray(np.linalg.qr(terms, mode="r"))).sum(axis=0)
+        spread = np.maximum(spread, 1e-12 * spread.max() + 1e-30)
+        largest = [
+            (squares(sums) / spread).max(axis=1) for sums in _flipped_sums(terms, flips, rng)
+        ]
+        smaller = np.searchsorted(np.sort(np.concatenate(largest)), squares(total) / spread)
+        return (1 + flips - smaller) / (1 + flips)
+
+    def _terms(self, shapes: Floats) -> tuple[Floats, Floats]:
+        """The observed sum, and each subject's studentised part in it."""
+        residuals = _without(self.nuisance, shapes)
+        weights = self.residual / np.sqrt(_room(self.nuisance))
+        return self.residual @ residuals, residuals * weights[:, None]
+
+
+def _flipped_sums(terms: Floats, flips: int, rng: np.random.Generator) -> Iterator[Floats]:
+    for start in range(0, flips, _FLIPS_AT_ONCE):
+        yield _random_signs((min(_FLIPS_AT_ONCE, flips - start), len(terms)), rng) @ terms
 
 
 def _without(basis: Floats, values: Floats) -> Floats:

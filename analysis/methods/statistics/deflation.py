@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.data.arrays import Flags, Floats
+from analysis.data.arrays import Flags, Floats, Outcome
 from analysis.data.choices import DeflationFit
 from analysis.methods.statistics.pls import fit_pls
 
@@ -10,7 +10,7 @@ from analysis.methods.statistics.pls import fit_pls
 def confounder_effects(
     shapes: Floats,
     confounders: Floats,
-    is_case: Flags,
+    outcome: Outcome,
     fitted_on: DeflationFit = "within",
     components: int | None = None,
 ) -> Floats:
@@ -19,14 +19,34 @@ def confounder_effects(
     It is least squares, unless `components` asks for PLS with fewer components than terms.
     """
     if fitted_on == "controls":
-        shapes, confounders, is_case = shapes[~is_case], confounders[~is_case], is_case[~is_case]
-    strata = [is_case, ~is_case] if fitted_on == "within" else [np.ones_like(is_case)]
-    # Centring the confounders in each stratum is enough: it makes the shapes' means drop out.
-    centred = confounders.copy()
-    for stratum in strata:
-        centred[stratum] -= confounders[stratum].mean(axis=0)
+        shapes, confounders = shapes[~outcome], confounders[~outcome]
+    # Centring the confounders is enough: it makes the shapes' means drop out.
+    centred = confounders - confounders.mean(axis=0)
+    if fitted_on == "within":
+        contrast = outcome - outcome.mean()
+        centred -= np.outer(contrast, contrast @ centred / (contrast @ contrast))
     if components is not None and components < confounders.shape[1]:
         return fit_pls(centred, shapes, components).coefficients
     # A term that is constant among these rows leaves rounding behind, which must not be inverted.
     centred[:, np.abs(centred).max(axis=0) < 1e-9] = 0
     return np.linalg.pinv(centred, rtol=1e-9) @ shapes
+
+
+def partial_r2(
+    shapes: Floats,
+    confounders: Floats,
+    own: Flags,
+    outcome: Outcome,
+    fitted_on: DeflationFit = "within",
+) -> float:
+    """The share of what the other terms leave unexplained that the terms marked `own` explain."""
+    rows = ~outcome if fitted_on == "controls" else np.ones(len(outcome), bool)
+    always = [np.ones(len(outcome)), *[outcome][: fitted_on == "within"]]
+
+    def unexplained(terms: Floats) -> float:
+        design = np.column_stack([*always, terms])[rows]
+        return float(
+            np.square(shapes[rows] - design @ (np.linalg.pinv(design) @ shapes[rows])).sum()
+        )
+
+    return 1 - unexplained(confounders) / (unexplained(confounders[:, ~own]) or 1)

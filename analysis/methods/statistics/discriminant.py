@@ -1,15 +1,15 @@
-"""The one fit of a discriminative mode: adjust, reduce, classify."""
+"""The one fit of a discriminative mode: adjust, reduce, then classify or regress."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.data.arrays import Flags, Floats
-from analysis.data.choices import Recipe
+from analysis.data.arrays import Floats, Outcome
+from analysis.data.choices import DeflationFit, Recipe
 from analysis.methods.statistics.deflation import confounder_effects
-from analysis.methods.statistics.logistic import fit_logistic
-from analysis.methods.statistics.pca import principal_components
+from analysis.methods.statistics.pca import CentredShapes
 from analysis.methods.statistics.reducers import REDUCERS, Reduction
+from analysis.methods.statistics.ridge import fit_ridge
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Discriminant:
     ----------
     weights : (n_coords,)
         Weights score subjects. To draw the mode, use `step`.
-    analysed : (n, n_coords)
+    analysed
         The training shapes as the reducer saw them: centred, and deflated if asked.
     """
 
@@ -31,10 +31,11 @@ class Discriminant:
     score_sd: float
     confounder_weights: Floats
     intercept: float
-    analysed: Floats
+    analysed: CentredShapes
     reduction: Reduction
 
-    def log_odds(self, shapes: Floats, confounders: Floats) -> Floats:
+    def predict(self, shapes: Floats, confounders: Floats) -> Floats:
+        """The log-odds of being a case, or a continuous outcome's value."""
         of_confounders = (confounders - self.mean_confounders) @ self.confounder_weights
         return (shapes - self.mean_shape) @ self.weights + of_confounders + self.intercept
 
@@ -45,64 +46,82 @@ class Discriminant:
 
     def step(self) -> Floats:
         """The change of shape along the standardised pattern that raises the score by one SD."""
-        axes, variances = self.reduction.principal or principal_components(self.analysed)
+        return self.score_sd * self._per_unit(power=0.5)
+
+    def likeliest_step(self) -> Floats:
+        """The change of least Mahalanobis length that raises the prediction by one unit."""
+        return self._per_unit(power=1)
+
+    def _per_unit(self, power: float) -> Floats:
+        axes, variances = self.analysed.principal(self.reduction.principal_count)
         # Stay in the principal axes: the covariance itself can take gigabytes.
-        pattern = (np.sqrt(variances) * (axes @ self.weights)) @ axes
-        return pattern * self.score_sd / (pattern @ self.weights or 1.0)
+        pattern = (variances**power * (axes @ self.weights)) @ axes
+        return pattern / (pattern @ self.weights or 1.0)
 
 
-def standardised(confounders: Floats) -> tuple[Floats, Floats]:
-    """The z-scores of each term, and the SDs that they were divided by."""
-    spread = confounders.std(axis=0, ddof=1)
-    spread[spread < 1e-9] = 1
-    return (confounders - confounders.mean(axis=0)) / spread, spread
+class Training:
+    """One set of training rows. Fits of several recipes share its deflations and decompositions."""
 
+    def __init__(self, shapes: Floats, confounders: Floats, outcome: Outcome) -> None:
+        self._outcome, self._centred_outcome = outcome, outcome - outcome.mean()
+        self._mean_shape, self._mean_confounders = shapes.mean(axis=0), confounders.mean(axis=0)
+        self._spread = confounders.std(axis=0, ddof=1)
+        self._spread[self._spread < 1e-9] = 1
+        self._terms = (confounders - self._mean_confounders) / self._spread
+        self._plain = CentredShapes(shapes - self._mean_shape)
+        self._deflations: dict[tuple[DeflationFit, int | None], tuple[Floats, CentredShapes]] = {}
 
-def fit_discriminant(
-    shapes: Floats, confounders: Floats, is_case: Flags, recipe: Recipe
-) -> Discriminant:
-    """Fit on shapes (n, n_coords) and confounders (n, n_terms)."""
-    terms, spread = standardised(confounders)
-    mean_shape = shapes.mean(axis=0)
-    analysed = shapes - mean_shape
-    deflate = recipe.adjustment in ("deflation", "both")
-    covariates = terms if recipe.adjustment in ("covariate", "both") else terms[:, :0]
+    def fit(self, recipe: Recipe) -> Discriminant:
+        terms, reduce = self._terms, REDUCERS[recipe.reducer]
+        deflate = recipe.adjustment in ("deflation", "both")
+        covariates = terms if recipe.adjustment in ("covariate", "both") else terms[:, :0]
+        effects, deflated = np.zeros((terms.shape[1], len(self._mean_shape))), self._plain
+        if recipe.adjustment != "none":
+            how = (
+                (recipe.deflation_fit, recipe.deflation_components) if deflate else ("within", None)
+            )
+            effects, deflated = self._deflation(*how)
 
-    effects = np.zeros((terms.shape[1], shapes.shape[1]))
-    if deflate:
-        fitted_on, components = recipe.deflation_fit, recipe.deflation_components
-        effects = confounder_effects(analysed, terms, is_case, fitted_on, components)
-    elif recipe.adjustment == "covariate":
-        effects = confounder_effects(analysed, terms, is_case)
+        reduction = None if deflate else reduce(self._plain, self._centred_outcome, recipe)
+        # The last step can't turn a single direction, so there covariates must act beforehand.
+        if reduction is None or (len(reduction.basis) == 1 and covariates.size):
+            deflate, reduction = True, reduce(deflated, self._centred_outcome, recipe)
+        analysed = deflated if deflate else self._plain
 
-    def reduce(centred: Floats) -> Reduction:
-        return REDUCERS[recipe.reducer](centred, is_case - is_case.mean(), recipe)
+        reduced = analysed.values @ reduction.basis.T
+        # One scale for all components keeps their variances' order, and the penalty unit-free.
+        scale = np.sqrt(np.vdot(reduced, reduced) / (len(reduced) - 1) / (reduced.shape[1] or 1))
+        coefficients, intercept = fit_ridge(
+            np.hstack([reduced / (scale or 1), covariates]), self._outcome
+        )
+        of_shape, of_covariates = np.split(coefficients, [len(reduction.basis)])
+        weights = of_shape @ reduction.basis / (scale or 1)
 
-    reduction = None if deflate else reduce(analysed)
-    # The logistic step can't turn a single direction, so there covariates must act beforehand.
-    if reduction is None or (len(reduction.basis) == 1 and covariates.size):
-        deflate = True
-        analysed -= terms @ effects
-        reduction = reduce(analysed)
+        explained, scores = effects @ weights, deflated.values @ weights
+        of_terms = of_covariates if covariates.size else np.zeros(terms.shape[1])
+        return Discriminant(
+            weights=weights,
+            mean_shape=self._mean_shape,
+            mean_confounders=self._mean_confounders,
+            score_correction=explained / self._spread,
+            score_sd=float(np.sqrt(scores @ scores / (len(scores) - 1))) or 1.0,
+            confounder_weights=(of_terms - (explained if deflate else 0)) / self._spread,
+            intercept=intercept,
+            analysed=analysed,
+            reduction=reduction,
+        )
 
-    reduced = analysed @ reduction.basis.T
-    # One scale for all components keeps their variances' order, and makes the penalty unit-free.
-    scale = np.sqrt(reduced.var(axis=0, ddof=1).mean()) if reduced.size else 1.0
-    coefficients, intercept = fit_logistic(np.column_stack([reduced / scale, covariates]), is_case)
-    of_shape, of_covariates = np.split(coefficients, [len(reduction.basis)])
-    weights = of_shape @ reduction.basis / scale
+    def baseline(self, confounders: Floats) -> Floats:
+        """What a model of the confounders alone predicts for these other rows."""
+        coefficients, intercept = fit_ridge(self._terms, self._outcome)
+        return (confounders - self._mean_confounders) / self._spread @ coefficients + intercept
 
-    explained = effects @ weights
-    scores = analysed @ weights - (0 if deflate else terms @ explained)
-    of_terms = of_covariates if covariates.size else np.zeros(terms.shape[1])
-    return Discriminant(
-        weights=weights,
-        mean_shape=mean_shape,
-        mean_confounders=confounders.mean(axis=0),
-        score_correction=explained / spread,
-        score_sd=float(scores.std(ddof=1)) or 1.0,
-        confounder_weights=(of_terms - (explained if deflate else 0)) / spread,
-        intercept=intercept,
-        analysed=analysed,
-        reduction=reduction,
-    )
+    def _deflation(
+        self, fitted_on: DeflationFit, components: int | None
+    ) -> tuple[Floats, CentredShapes]:
+        if (fitted_on, components) not in self._deflations:
+            plain, terms = self._plain.values, self._terms
+            effects = confounder_effects(plain, terms, self._outcome, fitted_on, components)
+            deflated = CentredShapes(plain - terms @ effects) if terms.size else self._plain
+            self._deflations[fitted_on, components] = effects, deflated
+        return self._deflations[fitted_on, components]

@@ -26,6 +26,22 @@ def principal_components(centred: Floats, count: int | None = None) -> tuple[Flo
     return axes, values / (len(centred) - 1)
 
 
+class CentredShapes:
+    """Shapes (n, n_coords) whose principal axes are worked out once, however often asked for."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+        self._found: tuple[Floats, Floats] | None = None
+        self._asked: float = 0
+
+    def principal(self, count: int | None = None) -> tuple[Floats, Floats]:
+        if self._found is None or (count or np.inf) > self._asked:
+            # A small matrix gives all its axes for the price of a few.
+            asked = count if min(self.values.shape) > _ITERATE_ABOVE else None
+            self._found, self._asked = principal_components(self.values, asked), asked or np.inf
+        return self._found[0][:count], self._found[1][:count]
+
+
 def _leading_eigenvectors(short: Floats, count: int) -> tuple[Floats, Floats]:
     from scipy.sparse.linalg import eigsh
 

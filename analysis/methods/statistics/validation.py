@@ -1,46 +1,55 @@
 """Cross-validation, in which every step from deflation on is refitted in each fold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.data.arrays import Flags, Floats, Ints
+from analysis.data.arrays import Flags, Floats, Ints, Outcome
 from analysis.data.choices import Recipe
-from analysis.methods.statistics.discriminant import fit_discriminant, standardised
-from analysis.methods.statistics.logistic import fit_logistic
+from analysis.methods.statistics.discriminant import Training
+
+_CHOICE_RESAMPLES = 500
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """For each subject, what the models that never saw them said."""
+    """For each subject, what the models that never saw them said. Rows are recipes.
 
-    log_odds: Floats
+    Predictions are log-odds, or a continuous outcome's values.
+    """
+
+    predictions: Floats
     scores: Floats
-    baseline_log_odds: Floats
+    baseline: Floats
 
 
-def stratified_folds(is_case: Flags, count: int, rng: np.random.Generator) -> Ints:
+def stratified_folds(outcome: Outcome, count: int, rng: np.random.Generator) -> Ints:
     """Each subject's fold. Swapping which group is the case gives the same folds."""
-    order = np.lexsort([rng.random(len(is_case)), is_case == is_case[0]])
-    folds = np.empty(len(is_case), np.int64)
-    folds[order] = np.arange(len(is_case)) % count
+    strata = outcome == outcome[0] if outcome.dtype == bool else np.zeros(len(outcome))
+    folds = np.empty(len(outcome), np.int64)
+    folds[np.lexsort([rng.random(len(outcome)), strata])] = np.arange(len(outcome)) % count
     return folds
 
 
 def cross_validate(
-    shapes: Floats, confounders: Floats, is_case: Flags, recipe: Recipe, folds: Ints
+    shapes: Floats, confounders: Floats, outcome: Outcome, recipes: Sequence[Recipe], folds: Ints
 ) -> HeldOut:
-    log_odds, scores, baseline = np.empty((3, len(is_case)))
+    predictions, scores = np.empty((2, len(recipes), len(outcome)))
+    baseline = np.empty(len(outcome))
     for fold in np.unique(folds):
         test, train = folds == fold, folds != fold
-        model = fit_discriminant(shapes[train], confounders[train], is_case[train], recipe)
-        log_odds[test] = model.log_odds(shapes[test], confounders[test])
-        scores[test] = model.scores(shapes[test], confounders[test])
-        terms, spread = standardised(confounders[train])
-        coefficients, intercept = fit_logistic(terms, is_case[train])
-        baseline[test] = (confounders[test] - model.mean_confounders) / spread @ coefficients
-        baseline[test] += intercept
-    return HeldOut(log_odds, scores, baseline)
+        training, unseen = (
+            Training(shapes[train], confounders[train], outcome[train]),
+            (shapes[test], confounders[test]),
+        )
+        baseline[test] = training.baseline(confounders[test])
+        for row, model in enumerate(map(training.fit, recipes)):
+            predictions[row, test], scores[row, test] = (
+                model.predict(*unseen),
+                model.scores(*unseen),
+            )
+    return HeldOut(predictions, scores, baseline)
 
 
 def auc(is_case: Flags, scores: Floats) -> float:
@@ -50,5 +59,30 @@ def auc(is_case: Flags, scores: Floats) -> float:
     return float(beaten.mean() / (2 * len(controls)))
 
 
-def log_loss(is_case: Flags, log_odds: Floats) -> float:
-    return float(np.logaddexp(0, np.where(is_case, -log_odds, log_odds)).mean())
+def losses(outcome: Outcome, predictions: Floats) -> Floats:
+    """Each subject's log-loss, or their squared error as a share of the outcome's variance."""
+    if outcome.dtype == bool:
+        return np.logaddexp(0, np.where(outcome, -predictions, predictions))
+    return (outcome - predictions) ** 2 / outcome.var()
+
+
+def optimism(
+    outcome: Outcome, predictions: Floats, rng: np.random.Generator
+) -> tuple[float, float]:
+    """By how much the best of several models flatters itself, in loss and in AUC.
+
+    The best is chosen on bootstrapped subjects' held-out predictions, and scored on the subjects
+    that the bootstrap left out (Tsamardinos and others, 2018). Nothing is refitted.
+    """
+    own, count = losses(outcome, predictions), len(outcome)
+    best, is_case = own.mean(axis=1).argmin(), outcome.astype(bool)
+    gaps = []
+    for drawn in rng.multinomial(count, np.full(count, 1 / count), _CHOICE_RESAMPLES):
+        chosen, rest = (own @ drawn).argmin(), drawn == 0
+        if outcome.dtype != bool and rest.any():
+            gaps.append(((own[chosen] - own[best])[rest].mean(), 0.0))
+        elif 0 < is_case[rest].sum() < rest.sum():
+            areas = [auc(is_case[rest], predictions[row, rest]) for row in (best, chosen)]
+            gaps.append(((own[chosen] - own[best])[rest].mean(), areas[0] - areas[1]))
+    in_loss, in_auc = np.mean(gaps, axis=0).clip(0)
+    return float(in_loss), float(in_auc)

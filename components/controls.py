@@ -1,4 +1,4 @@
-"""The settings column. assets/explore.js writes each "setting" control into the address."""
+"""The settings column. assets/settings.js writes each "setting" control into the address."""
 
 from typing import Any
 
@@ -8,19 +8,13 @@ from dash import html
 from analysis.data.columns import column_type
 from analysis.data.groups import REST
 from analysis.data.study import Study
-from analysis.figures.wording import REDUCER_LABELS
+from analysis.figures.wording import ADJUSTMENT_WORDS, REDUCER_LABELS
 from analysis.workflows.mode_spec import LIMITS, ModeSpec
 
-ADJUSTMENT_HELP = {
-    "none": "Confounders are ignored.",
-    "covariate": "Confounders join shape in the classifier.",
-    "deflation": "Their effect is first taken off each shape.",
-    "both": "Deflation, then confounders in the classifier.",
-}
 REDUCER_HELP = {
     "pca": "Keeps the largest variations in shape.",
-    "pls": "Keeps what varies most with the group.",
-    "pca_pls": "PCA drops the noise, then PLS finds the group.",
+    "pls": "Keeps what varies most with the outcome.",
+    "pca_pls": "PCA drops noise, then PLS follows the outcome.",
 }
 OTHERS = {"value": REST, "label": "All others"}
 _HELP_BELOW = ["label", "input", "description"]
@@ -36,7 +30,7 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
     columns = [name for name in study.table.columns if column_type(study.table[name]) != "text"]
     sets = study.select(spec.structures, spec.phases)
     structures = [{"value": name, "label": study.label_of(name)} for name in study.structures]
-    adjustments = {name: name.capitalize() for name in ADJUSTMENT_HELP}
+    adjustments = {name: name.capitalize() for name in ADJUSTMENT_WORDS}
     fits = {"within": "Within groups", "controls": "Controls only", "pooled": "Pooled"}
     expert = [
         _select(
@@ -59,6 +53,20 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
             str(spec.remove_size).lower(),
             "Remove it to compare shape alone.",
         ),
+        _select(
+            "value_shape",
+            "Shape for a value",
+            _options({"regression": "Expected", "mahalanobis": "Least Mahalanobis distance"}),
+            spec.value_shape,
+            "For a continuous outcome. The second exaggerates.",
+        ),
+        _select(
+            "picked",
+            "Model",
+            _options({"false": "Chosen beforehand", "true": "Picked from the lab's grid"}),
+            str(spec.picked).lower(),
+            "Held-out figures allow for picking.",
+        ),
         _number("folds", "Folds", spec.folds, "For the held-out figures."),
         _number("permutations", "Sign flips", spec.permutations, "More allow a smaller p-value."),
         _number("seed", "Seed", spec.seed, "Draws the folds and the sign flips."),
@@ -73,7 +81,7 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
             "Outcome",
             list(outcomes),
             spec.outcome,
-            "The column that defines the groups.",
+            "Groups to compare, or a number such as BMI.",
         ),
         html.Div(
             [
@@ -82,14 +90,16 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
                     "control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control
                 ),
             ],
+            id="groups",
             className="pair",
+            hidden=not groups,
         ),
         _several(
             "confounders",
             "Confounders",
             columns,
             list(spec.confounders),
-            "Groups are compared at equal values of these.",
+            "Subjects are compared at equal values of these.",
         ),
         _segments("adjustment", "Adjustment", adjustments, spec.adjustment),
         _segments("reducer", "Reducer", REDUCER_LABELS, spec.reducer),
@@ -101,6 +111,11 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
             className="pair",
         ),
     ]
+    subgroups = [f"{name}={group}" for name, own in outcomes.items() for group in own]
+    subgroups = list(dict.fromkeys([*subgroups, *filter(None, [spec.subgroup])]))
+    if subgroups:
+        field = _field("subgroup", "Only these subjects", spec.subgroup, None)
+        column.append(dmc.Select(data=subgroups, placeholder="Everyone", clearable=True, **field))
     if len(study.structures) > 1:
         chosen = list(dict.fromkeys(shapes.structure for shapes in sets))
         column.append(
@@ -168,4 +183,6 @@ def _segments(name: str, label: str, labels: dict[str, str], value: str) -> html
         color="brand",
         transitionDuration=0,
     )
-    return html.Fieldset([html.Legend(label), choice, html.P(id=f"{name}-help", className="help")])
+    return html.Fieldset(
+        [html.Legend(label), choice, html.P(id=f"{name}-help", className="help")], className=name
+    )

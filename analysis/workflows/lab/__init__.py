@@ -1,0 +1,1 @@
+"""The confounding lab: what adjustment does to a finding, and how well it withstands imbalance."""

@@ -1,0 +1,18 @@
+// The lab's replies: a finding, panels and perhaps a 3-D scene.
+(window.dash_clientside ??= {}).lab = {
+  async draw(reply) {
+    const { page, showPanels, go } = CohortShape;
+    const byId = (id) => document.getElementById(id);
+    if (!page.isCurrent(reply)) return;
+    byId("results").classList.toggle("running", Boolean(reply.running));
+    if (page.refuses(reply) || reply.running) return;
+    byId("finding").textContent = reply.finding;
+    page.showNotes([...reply.left_out, ...reply.notes]);
+    await page.mountViewer(`${reply.view} ${page.study}`, reply.scene)?.show(reply.scene);
+    await showPanels(byId("panels"), reply, (chosen) => {
+      const address = new URL(document.querySelector("a.keeps-settings").href);
+      for (const [name, value] of Object.entries(chosen)) if (value) address.searchParams.set(name, value);
+      go(address.href);
+    });
+  },
+};

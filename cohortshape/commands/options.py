@@ -1,0 +1,55 @@
+"""The options that commands share, and their small syntaxes."""
+
+import csv
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from cyclopts import Parameter
+
+from analysis.errors import InputError
+from analysis.workflows.mode_spec import NAME_LISTS, ModeSpec
+
+if TYPE_CHECKING:
+    from analysis.workspace.workspace import Workspace
+
+S = TypeVar("S", bound=ModeSpec)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Shared:
+    """
+    Parameters
+    ----------
+    workspace
+        The folder of studies. Defaults to COHORTSHAPE_WORKSPACE, or else your data folder.
+    json
+        Print one JSON object instead of a summary.
+    """
+
+    workspace: Path | None = None
+    json: bool = False
+
+    def open(self) -> "Workspace":
+        from analysis.workspace.workspace import Workspace
+
+        return Workspace(self.workspace)
+
+
+DEFAULTS = Shared()
+
+
+def split(lists: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.strip() for row in csv.reader(lists) for name in row if name.strip())
+
+
+def pairs(settings: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [setting for setting in settings if "=" not in setting]:
+        raise InputError(f"Write '{malformed[0]}' as NAME=VALUE.")
+    return {name: value for name, _, value in (setting.rpartition("=") for setting in settings)}
+
+
+def with_lists_split(spec: S) -> S:
+    lists: dict[str, Any] = {name: split(getattr(spec, name)) for name in NAME_LISTS}
+    return replace(spec, **lists)

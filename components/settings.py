@@ -1,0 +1,133 @@
+"""The frame that Explore and the lab share: a column of settings, held in the address."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import parse_qs
+
+from dash import ALL, Dash, Input, Output, State, dcc, html
+
+from analysis.data.groups import (
+    choose_groups,
+    groups_of,
+    is_continuous,
+    likely_control,
+    likely_outcomes,
+)
+from analysis.data.names import find_name
+from analysis.data.study import Study
+from analysis.figures.wording import ADJUSTMENT_WORDS
+from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, NAME_LISTS, ModeSpec
+from components.controls import OTHERS, REDUCER_HELP, controls, setting
+from components.widgets import Query, address, empty_page, link, required, script
+
+S = TypeVar("S", bound=ModeSpec)
+# These stay out of the address while they have their defaults.
+_EXPERT_SETTINGS = (
+    "deflation_fit",
+    "remove_size",
+    "value_shape",
+    "picked",
+    "folds",
+    "permutations",
+    "seed",
+    "principal_components",
+)
+
+
+def spec_of(query: Query, kind: type[S]) -> S:
+    return kind.from_dict({key: own if key in NAME_LISTS else own[0] for key, own in query.items()})
+
+
+def asked(settings: str, kind: type[S]) -> tuple[str, S]:
+    """The study and the spec of an address's query."""
+    query = parse_qs(settings)
+    return required(query, "study"), spec_of(query, kind)
+
+
+def analysis_page(
+    study: Study, query: Query, results: list[Any], above: list[Any], stores: list[str]
+) -> html.Main:
+    """`results` fade while new ones are awaited; `above` stays as it is."""
+    name, outcomes = required(query, "study"), likely_outcomes(study.table)
+    if not outcomes:
+        return empty_page(
+            "Comparing shapes takes a subject table with an outcome, "
+            "and this study has none. Import it again with one.",
+            link("See its shapes and measurements", address("cohort", study=name)),
+        )
+    spec = _spelled_out(study, spec_of({"outcome": list(outcomes)} | query, ModeSpec))
+    outcomes[spec.outcome] = groups_of(study.table[spec.outcome]) if spec.case else []
+    facts = {
+        "study": name,
+        "outcomes": {
+            column: {"groups": own, "control": likely_control(own) if own else None}
+            for column, own in outcomes.items()
+        },
+        "others": OTHERS,
+        "unwritten": {key: str(getattr(ModeSpec, key)).lower() for key in _EXPERT_SETTINGS},
+        "pcaComponents": DEFAULT_PCA_COMPONENTS,
+        "help": {"adjustment": ADJUSTMENT_WORDS, "reducer": REDUCER_HELP},
+    }
+    refusal = html.Div(id="refusal", className="problem", role="alert")
+    return html.Main(
+        [
+            controls(study, outcomes, spec),
+            html.Div(
+                [*above, refusal, html.Div(results, className="of-picture")],
+                id="results",
+                className="results",
+            ),
+            dcc.Store(id="facts", data=facts),
+            *(dcc.Store(id=store) for store in ("settings", *stores)),
+        ],
+        className="analysis",
+    )
+
+
+def _spelled_out(study: Study, spec: ModeSpec) -> ModeSpec:
+    """The spec with its columns and groups spelled as the controls offer them."""
+    outcome, *confounders = (
+        find_name(name, study.table.columns, "column") for name in (spec.outcome, *spec.confounders)
+    )
+    spec = replace(spec, outcome=outcome, confounders=tuple(confounders))
+    case, control, groups = spec.case, spec.control, groups_of(study.table[outcome])
+    if case is None and control is None:
+        if is_continuous(study.table[outcome]):
+            return spec
+        control = likely_control(groups) if groups else None
+        case = next((group for group in groups if group != control), None)
+    case, control = choose_groups(study.table[outcome], case, control)
+    return replace(spec, case=case, control=control)
+
+
+def register_settings(app: Dash) -> None:
+    def in_browser(function: str, *wiring: Any, at_start: bool = False) -> None:
+        app.clientside_callback(
+            script("settings", function),
+            *wiring,
+            State("facts", "data"),
+            prevent_initial_call=not at_start,
+        )
+
+    groups = [setting("case"), setting("control")]
+    in_browser(
+        "chooseGroups",
+        *(Output(control, prop) for prop in ("value", "data") for control in groups),
+        Output("groups", "hidden"),
+        *(Input(control, "value") for control in (setting("outcome"), *groups)),
+    )
+    in_browser(
+        "resetComponents",
+        Output(setting("pca_components"), "value"),
+        Input(setting("reducer"), "value"),
+    )
+    in_browser(
+        "explain",
+        *(Output(setting(name), "disabled") for name in ("pca_components", "pls_components")),
+        *(Output(f"{name}-help", "children") for name in ("reducer", "adjustment")),
+        *(Input(setting(name), "value") for name in ("reducer", "adjustment", "confounders")),
+        at_start=True,
+    )
+    in_browser(
+        "writeAddress", Output("settings", "data"), Input({"setting": ALL}, "value"), at_start=True
+    )
