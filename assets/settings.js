@@ -54,7 +54,7 @@
     explain(reducer, adjustment, confounders, facts) {
       const idle = adjustment !== "none" && !confounders.length;
       const adjusting = idle ? "It has no effect until you pick confounders." : facts.help.adjustment[adjustment];
-      return [reducer === "pls", reducer === "pca", facts.help.reducer[reducer], adjusting];
+      return [!reducer.includes("pca"), !reducer.includes("pls"), facts.help.reducer[reducer], adjusting];
     },
 
     writeAddress(values, facts) {
@@ -72,6 +72,7 @@
       groups = [query.get("case"), query.get("control")];
       page.autoplay ||= location.hash === "#play";
       history[first ? "replaceState" : "pushState"](null, "", `?${query}${page.autoplay ? "" : location.hash}`);
+      query.delete("upload");
       for (const link of document.querySelectorAll("a.keeps-settings")) link.search = query;
       page.markPending("picture", true);
       page.markPending("evidence", results.querySelector(".of-evidence") !== null);

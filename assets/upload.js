@@ -56,7 +56,9 @@
         if (!reply.ok) throw new Error(await reply.text());
         sent += bytes;
       }
-      if (zone.isConnected) CohortShape.go(`${zone.dataset.root}import?upload=${id}`);
+      const query = new URLSearchParams(location.search);
+      query.set("upload", id);
+      if (zone.isConnected) CohortShape.go(`${zone.dataset.root}${zone.dataset.page}?${query}`);
     } catch (error) {
       if (stop.signal.aborted) problem.textContent = "The upload was cancelled.";
       else if (error instanceof TypeError) problem.textContent = "The upload stopped: a file can't be read, or CohortShape is no longer running. Drop the files again.";

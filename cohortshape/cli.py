@@ -5,7 +5,7 @@ import sys
 from cyclopts import App, CycloptsError, Parameter
 
 from analysis.errors import InputError
-from cohortshape.commands.analyses import lab, measure, modes, quality, stress
+from cohortshape.commands.analyses import compare, lab, measure, modes, patient, quality, stress
 from cohortshape.commands.studies import delete, demo, exclude, import_, include, serve, studies
 
 commands = App(
@@ -28,6 +28,8 @@ for command in (
     modes,
     lab,
     stress,
+    compare,
+    patient,
 ):
     commands.command(command, name=command.__name__.rstrip("_"))
 

@@ -15,6 +15,8 @@ REDUCER_HELP = {
     "pca": "Keeps the largest variations in shape.",
     "pls": "Keeps what varies most with the outcome.",
     "pca_pls": "PCA drops noise, then PLS follows the outcome.",
+    "lda": "One index, for groups that vary alike.",
+    "imca": "One index, for groups of any distribution.",
 }
 OTHERS = {"value": REST, "label": "All others"}
 _HELP_BELOW = ["label", "input", "description"]
@@ -24,10 +26,14 @@ def setting(name: str) -> dict[str, str]:
     return {"setting": name}
 
 
+def usable_columns(study: Study) -> list[Any]:
+    return [name for name in study.table.columns if column_type(study.table[name]) != "text"]
+
+
 def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> html.Aside:
     """`spec` has its outcome and both groups spelled as in the study."""
     groups = outcomes[spec.outcome]
-    columns = [name for name in study.table.columns if column_type(study.table[name]) != "text"]
+    columns = usable_columns(study)
     sets = study.select(spec.structures, spec.phases)
     structures = [{"value": name, "label": study.label_of(name)} for name in study.structures]
     adjustments = {name: name.capitalize() for name in ADJUSTMENT_WORDS}
@@ -66,6 +72,21 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
             _options({"false": "Chosen beforehand", "true": "Picked from the lab's grid"}),
             str(spec.picked).lower(),
             "Held-out figures allow for picking.",
+        ),
+        _select(
+            "divergence",
+            "IMCA maximises",
+            _options(
+                {"bhattacharyya": "Bhattacharyya distance", "kl": "Kullback-Leibler divergence"}
+            ),
+            spec.divergence,
+            "The second depends on the densities' floor.",
+        ),
+        _number(
+            "further_modes",
+            "Further IMCA modes",
+            spec.further_modes,
+            "They appear in each view's menu.",
         ),
         _number("folds", "Folds", spec.folds, "For the held-out figures."),
         _number("permutations", "Sign flips", spec.permutations, "More allow a smaller p-value."),
@@ -108,7 +129,7 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
                 _number("pca_components", "PCA components", spec.recipe.pca_components or None),
                 _number("pls_components", "PLS components", spec.pls_components),
             ],
-            className="pair",
+            className="pair components",
         ),
     ]
     subgroups = [f"{name}={group}" for name, own in outcomes.items() for group in own]

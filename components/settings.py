@@ -27,6 +27,8 @@ _EXPERT_SETTINGS = (
     "remove_size",
     "value_shape",
     "picked",
+    "divergence",
+    "further_modes",
     "folds",
     "permutations",
     "seed",

@@ -10,14 +10,29 @@ from dash import Dash, Input, Output, dcc, html, set_props
 
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
-from components.pages import cohort, explore, home, lab, review
+from components.pages import cohort, compare, explore, home, lab, patient, review
+from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.server import keep_private
 from components.settings import register_settings
 from components.widgets import address, empty_page, link, script
 
-PAGES = {"": home, "import": review, "explore": explore, "lab": lab, "cohort": cohort}
-_STUDY_PAGES = {"explore": "Explore", "lab": "Confounding lab", "cohort": "Cohort"}
+PAGES = {
+    "": home,
+    "import": review,
+    "explore": explore,
+    "lab": lab,
+    "compare": compare,
+    "patient": patient,
+    "cohort": cohort,
+}
+_STUDY_PAGES = {
+    "explore": "Explore",
+    "lab": "Confounding lab",
+    "compare": "Compare",
+    "patient": "Patient",
+    "cohort": "Cohort",
+}
 _BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"
 _DARK = "#e3e7ee #b9c0cc #98a1b0 #6d7686 #39414f #2c333f #222833 #1a1f28 #13171e #0e1116"
 _THEME: Any = {
@@ -85,8 +100,14 @@ def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
         # A new key makes React start afresh, also when Back returns to the page that is shown.
         return html.Div(content, key=location["visit"]), _navigation(name, query)
 
-    for page in PAGES.values():
-        page.register(app, workspace)
+    for register in (
+        home.register,
+        review.register,
+        explore.register,
+        cohort.register,
+        register_panel_pages,
+    ):
+        register(app, workspace)
     register_settings(app)
     add_routes(app, workspace)
     keep_private(app, host)

@@ -82,8 +82,11 @@ def grid(
     )
 
 
-def drop_zone(title: str, hint: str, upload_id: str = "") -> html.Div:
-    """assets/upload.js does the rest. Files join the upload that is named, or start a new one."""
+def drop_zone(title: str, hint: str, upload_id: str = "", page: str = "import") -> html.Div:
+    """assets/upload.js does the rest. Files join the upload that is named, or start a new one.
+
+    Then `page` is shown, with the upload added to the address.
+    """
     buttons = [
         html.Button("Choose files", className="button pick-files"),
         html.Button("Choose a folder", className="button pick-folder"),
@@ -93,7 +96,11 @@ def drop_zone(title: str, hint: str, upload_id: str = "") -> html.Div:
         html.Span(className="status", role="status"),
         html.Button("Cancel", className="button cancel"),
     ]
-    attributes: dict[str, Any] = {"data-upload": upload_id, "data-root": address("")}
+    attributes: dict[str, Any] = {
+        "data-upload": upload_id,
+        "data-root": address(""),
+        "data-page": page,
+    }
     return html.Div(
         [
             html.H2(title),

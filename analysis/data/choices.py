@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Reducer = Literal["pca", "pls", "pca_pls"]
+Reducer = Literal["pca", "pls", "pca_pls", "lda", "imca"]
+Divergence = Literal["bhattacharyya", "kl"]
 Adjustment = Literal["none", "covariate", "deflation", "both"]
 DeflationFit = Literal["within", "controls", "pooled"]
 
@@ -18,3 +19,4 @@ class Recipe:
     adjustment: Adjustment
     deflation_fit: DeflationFit
     deflation_components: int | None
+    divergence: Divergence

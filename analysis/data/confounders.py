@@ -1,10 +1,14 @@
 """Coding confounders as numbers, and refusing those that no fit could separate from the outcome."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Flags, Floats, Outcome
-from analysis.data.columns import column_type
+from analysis.data.columns import cell_text, column_type, is_missing
+from analysis.data.names import find_name, folded, words
+from analysis.data.numbers import is_number, read_numbers
 from analysis.errors import InputError, counted, listing
 
 
@@ -44,6 +48,47 @@ def encode(
             "own. Choose fewer confounders."
         )
     return design, tuple(terms), tuple(notes)
+
+
+def encode_one(
+    subject: str, row: Mapping[str, object], table: pd.DataFrame, terms: tuple[tuple[str, str], ...]
+) -> tuple[Floats, list[str]]:
+    """Someone's terms in the design of `table`'s rows, and how they lie outside its range."""
+    given = {tuple(words(name)): cell_text(value) for name, value in row.items()}
+    coded, beyond = [], []
+    for name, level in terms:
+        column, text = table[name], given.get(tuple(words(name)), "")
+        if is_missing(text):
+            raise InputError(
+                f"{subject} has no value for {name}. Give one, or drop that confounder."
+            )
+        if level:
+            known = [str(own) for own in column.dropna().unique()]
+            initial = [
+                own
+                for own in known
+                if words(name)[-1] in ("sex", "gender") and folded(own)[0] == folded(text)[0]
+            ]
+            value, values = (
+                float(
+                    find_name(
+                        initial[0] if len(initial) == 1 else text, known, f"category of {name}"
+                    )
+                    == level
+                ),
+                (column == level).to_numpy(float),
+            )
+        elif not is_number(text):
+            raise InputError(f"The {name} of {subject} is '{text}'. Give a number.")
+        else:
+            value, values = read_numbers(name, [text], {"."})[text], numbers_of(column)
+            if not values.min() <= value <= values.max():
+                beyond.append(
+                    f"{name} {value:.4g} is outside the cohort's {values.min():.4g} to "
+                    f"{values.max():.4g}"
+                )
+        coded.append((value - values.mean()) / values.std(ddof=1))
+    return np.array(coded), beyond
 
 
 def terms_of(column: pd.Series) -> dict[str, Floats]:

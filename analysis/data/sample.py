@@ -71,6 +71,7 @@ def draw_sample(
     confounders: Sequence[str],
     subgroup: str | None = None,
     also_needs: Sequence[str] = (),
+    without: Sequence[Exclusion] = (),
 ) -> Sample:
     table = study.table
     outcome = find_name(outcome, table.columns, "column")
@@ -91,7 +92,9 @@ def draw_sample(
     needed = dict.fromkeys([outcome, *names, *also_needs])
     gaps = {f"no value for {name}": table[name].isna().to_numpy() for name in needed}
     gaps["lacks one of the chosen structures or phases"] = rows < 0
-    left_out = [out for out in study.withheld if kept[table.index.get_loc(out.subject)]]
+    left_out = [
+        out for out in (*study.withheld, *without) if kept[table.index.get_loc(out.subject)]
+    ]
     for out in left_out:
         kept[table.index.get_loc(out.subject)] = False
     for reason, lacking in gaps.items():

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,7 +44,8 @@ class Study:
     of the input. A column's dtype is its type: float, categorical or text.
 
     `excluded` is what the import left out. `withheld` are the subjects whom the user has excluded
-    since: they stay in the study, and out of every analysis.
+    since: they stay in the study, and out of every analysis. `labels` are the names of the label
+    maps' numbers, for reading a new patient's.
     """
 
     table: pd.DataFrame
@@ -54,6 +55,7 @@ class Study:
     inspections: tuple[Inspection, ...] = ()
     originals: Originals | None = None
     withheld: tuple[Exclusion, ...] = ()
+    labels: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.shapes:

@@ -4,43 +4,24 @@ Athletes have larger, heavier ventricles for their size, but they are also leane
 with BMI. Unadjusted, the two effects on mass nearly cancel.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.spatial.transform import Rotation
 
 from analysis.data.arrays import Floats, Ints
 from analysis.data.body_size import du_bois_bsa
-from analysis.data.study import Study
+from analysis.demo.cohort import SimulatedCohort, nuisance, random_source
 from analysis.demo.ventricles import OUTFLOW_PATH, left_ventricle, right_ventricle
-from analysis.errors import InputError
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.surface import outward_normals, volumes_and_areas
 
 CONTROLS, ATHLETES = 77, 89
 _LOG_EDV_GAIN, _LOG_MASS_GAIN, _OUTFLOW_GAIN_MM = 0.16, 0.12, 1.5
-_NUISANCE_MODES, _NOISE_MM = 25, 0.3
-
-
-@dataclass(frozen=True)
-class SimulatedCohort:
-    """`vertices` and `faces` have one entry a structure; `truth` holds what was planted."""
-
-    table: pd.DataFrame
-    vertices: dict[str, Floats]
-    faces: dict[str, Ints]
-    truth: dict[str, Any]
-
-    def study(self) -> Study:
-        return Study.from_arrays(self.vertices, self.faces, self.table)
+_NOISE_MM = 0.3
 
 
 def simulate_athletes(seed: int = 0) -> SimulatedCohort:
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give a whole number of 0 or more.")
-    rng = np.random.default_rng(seed)
+    rng = random_source(seed)
     table = _people(rng)
     count = len(table)
     athlete = (table["group"] == "athlete").to_numpy(float)
@@ -65,7 +46,7 @@ def simulate_athletes(seed: int = 0) -> SimulatedCohort:
 
     parts, faces = _hearts(edv, mass, outflow)
     hearts = np.concatenate(list(parts.values()), axis=1)
-    hearts += _nuisance(hearts.mean(axis=0), count, rng)
+    hearts += nuisance(hearts.mean(axis=0), count, rng)
     hearts += _NOISE_MM / np.sqrt(3) * rng.standard_normal(hearts.shape, np.float32)
     poses = Rotation.from_rotvec(rng.normal(0, 0.2, (count, 3))).as_matrix()
     hearts = hearts @ poses + rng.normal(0, 15, (count, 1, 3))
@@ -81,7 +62,13 @@ def simulate_athletes(seed: int = 0) -> SimulatedCohort:
             for subject, volume, grams in zip(table["subject"], edv, mass, strict=True)
         },
     }
-    vertices = dict(zip(parts, np.split(hearts.astype(np.float32), ends, axis=1), strict=True))
+    vertices = dict(
+        zip(
+            ((name, "") for name in parts),
+            np.split(hearts.astype(np.float32), ends, axis=1),
+            strict=True,
+        )
+    )
     return SimulatedCohort(table, vertices, faces, truth)
 
 
@@ -136,17 +123,3 @@ def _hearts(
         "rv": scale * (rv + (thickness - 1) * pushed) + outflow_mm[:, None, None] * bulge,
     }
     return vertices, {"lv_endo": endo_faces, "lv_epi": epi_faces, "rv": rv_faces}
-
-
-def _nuisance(mean: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Smooth variation that has nothing to do with the groups; mode k has an rms of 2 / k mm."""
-    ranks = np.arange(1, _NUISANCE_MODES + 1)
-    waves = rng.standard_normal((_NUISANCE_MODES, 3))
-    # Shear waves move tissue across their own direction, and so leave the planted volumes alone.
-    sways = np.cross(waves, rng.standard_normal((_NUISANCE_MODES, 3)))
-    waves *= ((0.03 + 0.002 * ranks) / np.linalg.norm(waves, axis=1))[:, None]
-    phases = waves @ mean.T + rng.uniform(0, 2 * np.pi, (_NUISANCE_MODES, 1))
-    modes = np.sin(phases)[..., None] * sways[:, None]
-    modes -= modes.mean(axis=1, keepdims=True)
-    modes /= np.sqrt((modes**2).sum(axis=2).mean(axis=1))[:, None, None]
-    return np.tensordot(rng.standard_normal((count, _NUISANCE_MODES)) * 2 / ranks, modes, axes=1)

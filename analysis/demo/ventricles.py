@@ -27,16 +27,16 @@ def left_ventricle() -> tuple[Floats, Floats, Floats, Ints, Ints]:
     """
     top = np.pi / 2 + np.arcsin(WIDEST_DEPTH / (APEX_DEPTH - WIDEST_DEPTH))
     endo_angles = top * np.linspace(0, 1, 28)[1:] ** 1.15
-    endo = _rings(*_cavity_profile(endo_angles))
+    endo = rings(*_cavity_profile(endo_angles))
 
     angles = np.append(top * np.linspace(0, 1, 25)[1:] ** 1.15, np.full(5, top))
     outwards, upwards = _wall_profile(angles)
     roll = np.linspace(0, np.pi, 6)[1:]
     upwards[-5:] = upwards[-6] * (1 + np.cos(roll)) / 2 + 0.3 * WALL_AT_BASE * np.sin(roll)
     outwards[-5:] *= (1 + np.cos(roll)) / 2
-    footing = _rings(*_cavity_profile(angles))
-    offset = _rings(outwards, upwards, apex=-WALL_AT_APEX)
-    return endo, footing, offset, _ring_faces(len(endo_angles)), _ring_faces(len(angles))
+    footing = rings(*_cavity_profile(angles))
+    offset = rings(outwards, upwards, apex=-WALL_AT_APEX)
+    return endo, footing, offset, ring_faces(len(endo_angles)), ring_faces(len(angles))
 
 
 def right_ventricle() -> tuple[Floats, Ints]:
@@ -67,18 +67,20 @@ def _wall_profile(angles: Floats) -> tuple[Floats, Floats]:
     return WALL_AT_BASE * np.sin(angles), -WALL_AT_APEX * np.clip(np.cos(angles), 0, None)
 
 
-def _rings(radii: Floats, heights: Floats, apex: float = -APEX_DEPTH) -> Floats:
-    turn = np.linspace(0, 2 * np.pi, _AROUND, endpoint=False)
+def rings(
+    radii: Floats, heights: Floats, apex: float = -APEX_DEPTH, around: int = _AROUND
+) -> Floats:
+    turn = np.linspace(0, 2 * np.pi, around, endpoint=False)
     x, y = np.outer(radii, np.cos(turn)), np.outer(radii, np.sin(turn))
-    rings = np.column_stack([x.ravel(), y.ravel(), np.repeat(heights, _AROUND)])
-    return np.concatenate([[[0, 0, apex]], rings])
+    points = np.column_stack([x.ravel(), y.ravel(), np.repeat(heights, around)])
+    return np.concatenate([[[0, 0, apex]], points])
 
 
-def _ring_faces(count: int) -> Ints:
-    here = 1 + np.arange(count * _AROUND).reshape(count, _AROUND)
+def ring_faces(count: int, around: int = _AROUND) -> Ints:
+    here = 1 + np.arange(count * around).reshape(count, around)
     beside = np.roll(here, -1, axis=1)
     corners = [
-        (np.zeros(_AROUND, int), beside[0], here[0]),
+        (np.zeros(around, int), beside[0], here[0]),
         (here[:-1], beside[:-1], beside[1:]),
         (here[:-1], beside[1:], here[1:]),
     ]

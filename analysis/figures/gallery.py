@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from analysis.figures.lab import LabResult, present
+from analysis.figures.present import PanelResult, present
 from analysis.figures.quality import MODEL_CURVES, bland_altman, model_curve
 from analysis.figures.response import response_curves
 from analysis.figures.scene import shape_figure
@@ -13,7 +13,7 @@ from analysis.workflows.quality import Quality
 
 
 def figures(
-    result: ModeResult | Quality | Agreement | LabResult, *, relative: bool = True
+    result: ModeResult | Quality | Agreement | PanelResult, *, relative: bool = True
 ) -> dict[str, go.Figure]:
     """The dashboard's figures of a result, by name. docs/api.md lists the names."""
     match result:

@@ -3,7 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from analysis.figures.theme import ADJUSTMENT_COLOURS, CONFIG, Figure
+from analysis.data.arrays import Floats
+from analysis.figures.theme import (
+    ADJUSTMENT_COLOURS,
+    CASE,
+    CONFIG,
+    CONTROL,
+    INK,
+    SIZE_SCALE,
+    Figure,
+    as_text,
+    axis,
+    colour_scale,
+    layout,
+)
 
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
 
@@ -55,4 +68,66 @@ def adjustment_line(adjustment: str, x: list[float], y: list[float]) -> dict[str
         "y": y,
         "line": line,
         "hovertemplate": "%{y:.3~r}",
+    }
+
+
+def heat_map(values: Any, columns: list[str], rows: list[str], decimals: int) -> Figure:
+    cells = {
+        "type": "heatmap",
+        "z": values.round(4).tolist(),
+        "x": columns,
+        "y": rows,
+        "colorscale": colour_scale(SIZE_SCALE),
+        "showscale": False,
+        "texttemplate": f"%{{z:.{decimals}f}}" if len(columns) < 24 else "",
+        "textfont": {"size": 11 if len(columns) < 6 else 9},
+        "xgap": 2,
+        "ygap": 2,
+        "hovertemplate": "%{y} | %{x}: %{z:.3f}<extra></extra>",
+    }
+    axes = {
+        "xaxis": axis("", side="top", showgrid=False),
+        "yaxis": axis("", autorange="reversed", showgrid=False),
+    }
+    return {"data": [cells], "layout": layout(**axes, margin={"l": 10, "r": 10, "t": 10, "b": 4})}
+
+
+def score_histogram(
+    scores: tuple[Floats, Floats], groups: tuple[str, str], marks: dict[str, float]
+) -> Figure:
+    """The cases' and the controls' scores, with labelled lines."""
+    bars = {
+        "type": "histogram",
+        "histnorm": "percent",
+        "bingroup": "both",
+        "opacity": 0.6,
+        "hoverinfo": "skip",
+    }
+    traces = [
+        bars | {"name": as_text(group), "x": own.round(3).tolist(), "marker": {"color": colour}}
+        for own, group, colour in zip(scores, groups, (CASE, CONTROL), strict=True)
+    ]
+    lines = [
+        {
+            "type": "line",
+            "yref": "paper",
+            "x0": at,
+            "x1": at,
+            "y0": 0,
+            "y1": 1,
+            "line": {"color": INK, "width": 2},
+            "label": {
+                "text": as_text(name),
+                "textposition": "end",
+                "textangle": 0,
+                "xanchor": "left",
+                "yanchor": "top",
+            },
+        }
+        for name, at in marks.items()
+    ]
+    axes = {"xaxis": axis("Index (SD)"), "yaxis": axis("% of the group")}
+    return {
+        "data": traces,
+        "layout": layout(barmode="overlay", legend=LEGEND, shapes=lines, **axes),
     }

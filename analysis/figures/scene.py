@@ -29,8 +29,8 @@ _POINTS: dict[str, Any] = {"type": "scatter3d", "mode": "markers"}
 _ROOM = 4
 
 
-def scene_data(picture: ModePicture) -> dict[str, Any]:
-    """Everything that the viewer in assets/viewer needs."""
+def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
+    """Everything that the viewer in assets/viewer needs. Fixed shapes have no slider or curves."""
     stage = picture.stage
     structures = list(dict.fromkeys(surface.structure for surface in picture.surfaces))
     return {
@@ -60,10 +60,14 @@ def scene_data(picture: ModePicture) -> dict[str, Any]:
         "deformations": {
             key: _deformation_data(picture, deformation)
             | vars(caption(picture, key))
-            | {
-                "relative": response_curves(picture, key, relative=True),
-                "absolute": response_curves(picture, key, relative=False),
-            }
+            | (
+                {"fixed": True}
+                if fixed
+                else {
+                    "relative": response_curves(picture, key, relative=True),
+                    "absolute": response_curves(picture, key, relative=False),
+                }
+            )
             for key, deformation in picture.deformations.items()
         },
         "style": {

@@ -10,7 +10,7 @@ from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.mode_result import Difference, ModeEvidence, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 
-REDUCER_LABELS = {"pca": "PCA", "pls": "PLS", "pca_pls": "PCA + PLS"}
+REDUCER_LABELS = {"pca": "PCA", "pls": "PLS", "pca_pls": "PCA + PLS", "lda": "LDA", "imca": "IMCA"}
 ADJUSTMENT_WORDS = {
     "none": "Confounders are ignored.",
     "covariate": "Confounders join shape in the model.",
@@ -82,6 +82,20 @@ def caption(picture: ModePicture, key: str) -> Caption:
         return Caption("Group difference", question, "\u00d7 the difference", axis)
     if key in ADJUSTMENT_WORDS:
         return Caption(key.capitalize(), ADJUSTMENT_WORDS[key], "SD", along_mode)
+    if key.startswith("imca"):
+        return Caption(
+            f"IMCA mode {key[4:]}", "What else tells the groups apart?", "SD", "SD along the mode"
+        )
+    if key.startswith("percentile:"):
+        return Caption(
+            f"{key.partition(':')[2]}th percentile", "Along the mode, against the mean.", "", ""
+        )
+    if key == "patient":
+        return Caption(
+            "The patient", "Changes in the read-out are from the expected values.", "", ""
+        )
+    if key == "expected":
+        return Caption("Expected", f"The average of {control}, {like(picture)}.", "", "")
     share = picture.variance_shares[key]
     if key.startswith("confounder:"):
         name, _, level = key.removeprefix("confounder:").partition("=")
@@ -137,6 +151,15 @@ def verdict(p_value: float, spec: ModeSpec) -> str:
     if p_value < 0.05:
         return f"The shapes differ overall ({p})."
     return f"No overall difference in shape is shown ({p})."
+
+
+def p_text(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def like(picture: ModePicture) -> str:
+    names = listing(map(variable, picture.confounders))
+    return f"at the patient's {names}" if names else "unadjusted"
 
 
 def change(row: Difference) -> str:

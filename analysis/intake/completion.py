@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
-from analysis.data.arrays import Ints
+from analysis.data.arrays import Floats, Ints
 from analysis.data.inspection import Inspection, Originals, Place, Status
 from analysis.data.masks import Mask
 from analysis.data.names import natural_order
@@ -19,11 +21,13 @@ from analysis.intake.meshing import Made, make_surfaces
 from analysis.intake.parallel import Runner
 from analysis.intake.registration import Registered, Structure, register
 from analysis.intake.spec import ImportSpec
+from analysis.intake.surfacing import Surface
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.procrustes import generalised_procrustes
 from analysis.methods.geometry.triangles import face_vectors, lengths
 
 _LONG_ORGAN = re.compile(r"(?i)cord|aorta|sophagus|trachea|vena|vein|artery|autochthon")
+_MOST_RENUMBERED = 6000
 # Shares of a structure's volume that lie apart from its main piece.
 _FRAGMENTED, _TOO_FRAGMENTED = 0.05, 0.2
 _POOR_TIMES_USUAL, _POOR_SHARE_OF_SIZE, _POOR_FOLDED = 3.0, 0.012, 0.03
@@ -227,6 +231,15 @@ def _judge(
     return kept
 
 
+def _renumbered(fitted: Floats, faces: Ints, surface: Surface) -> Floats:
+    """The surface's own vertices, if it is the cohort's mesh in another order; or else the fit."""
+    if len(fitted) != len(surface.vertices) or len(fitted) > _MOST_RENUMBERED:
+        return fitted
+    order = linear_sum_assignment(cdist(fitted, surface.vertices, "sqeuclidean"))[1]
+    ours, theirs = (np.unique(np.sort(own), axis=0) for own in (order[faces], surface.faces))
+    return surface.vertices[order] if np.array_equal(ours, theirs) else fitted
+
+
 def _shape_sets(
     assembly: Assembly, registered: Registered, kept: set[Place], made: dict[Place, Made]
 ) -> list[ShapeSet]:
@@ -237,7 +250,10 @@ def _shape_sets(
         if before := sets.get(key):
             # The template was welded, so each vertex of a seam follows the one that stood for it.
             welded = close_surface(before.vertices[0], before.faces).welded
-            vertices = {subject: own[welded] for subject, own in vertices.items()}
+            vertices = {
+                i: _renumbered(own[welded], before.faces, made[i, *key].surface)
+                for i, own in vertices.items()
+            }
             vertices, faces = (
                 vertices | dict(zip(before.ids, before.vertices, strict=True)),
                 before.faces,

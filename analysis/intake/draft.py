@@ -255,7 +255,13 @@ class Draft:
             notes.append(
                 f"Poor fits, worst first: {listing(f'{i.subject} ({i.structure})' for i in worst)}."
             )
-        return replace(study, notes=(*notes, *done.notes))
+        labels = {own.pieces[0].label: name for name, own in assembly.structures.items()}
+        named = {
+            label: name
+            for label, name in labels.items()
+            if label and len(labels) == len(assembly.structures)
+        }
+        return replace(study, notes=(*notes, *done.notes), labels=self.spec.labels | named)
 
     def summary(self, study: Study) -> dict[str, Any]:
         """What was imported, as plain data, as the command's --json gives it."""

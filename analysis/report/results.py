@@ -6,23 +6,23 @@ from pathlib import Path
 
 import orjson
 
-from analysis.figures.lab import LabResult, present
+from analysis.figures.present import PanelResult, present, title_of
 from analysis.report.modes import write_modes
 from analysis.report.page import write_page
 from analysis.report.tables import write_table
 from analysis.workflows.certainty import Certainty
-from analysis.workflows.lab.balance import Balance
-from analysis.workflows.lab.models import ModelChoice
-from analysis.workflows.lab.stress import StressResult
 from analysis.workflows.mode_result import ModeResult
 
 
 def write_report(
-    result: ModeResult | LabResult, folder: str | PathLike[str], certainty: Certainty | None = None
+    result: ModeResult | PanelResult,
+    folder: str | PathLike[str],
+    certainty: Certainty | None = None,
 ) -> Path:
     """Write report.html, spec.json, tables and any meshes, and return the page's path.
 
-    Only a mode analysis's scores.csv names subjects. With `certainty`, its meshes also hold each
+    Only a mode analysis's scores.csv and a patient's page name subjects.
+    With `certainty`, its meshes also hold each
     vertex's p-value.
     """
     out = Path(folder)
@@ -32,8 +32,6 @@ def write_report(
     (out / "result.json").write_bytes(
         orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
     )
-    if isinstance(result, Balance | ModelChoice | StressResult):
-        write_table(result.table, out / "table.csv")
-    return write_page(
-        out, "The confounding lab", replace(present(result), left_out=[]), result.spec
-    )
+    if (table := getattr(result, "table", None)) is not None:
+        write_table(table, out / "table.csv")
+    return write_page(out, title_of(result), replace(present(result), left_out=[]), result.spec)

@@ -2,30 +2,32 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, Self, get_args
 
-from analysis.data.choices import Adjustment, DeflationFit, Recipe, Reducer
+from analysis.data.choices import Adjustment, DeflationFit, Divergence, Recipe, Reducer
 from analysis.errors import InputError, listing
 
 ValueShape = Literal["regression", "mahalanobis"]
-DEFAULT_PCA_COMPONENTS: dict[Reducer, int] = {"pca": 5, "pls": 0, "pca_pls": 20}
+DEFAULT_PCA_COMPONENTS: dict[Reducer, int] = {"pca": 5, "pca_pls": 20}
 _CHOICES = {
     "reducer": Reducer,
     "adjustment": Adjustment,
     "deflation_fit": DeflationFit,
     "value_shape": ValueShape,
+    "divergence": Divergence,
 }
 LIMITS = {
     "pca_components": (1, 500),
     "pls_components": (1, 50),
     "deflation_components": (1, 50),
     "principal_components": (0, 20),
+    "further_modes": (0, 10),
     "folds": (2, 100),
     "permutations": (19, 99_999),
     "seed": (0, 2**32 - 1),
 }
-NAME_LISTS = ("confounders", "structures", "phases")
+NAME_LISTS = ("confounders", "structures", "phases", "columns")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class ModeSpec:
     value_shape
         For a continuous outcome: the shape expected at a value (regression), or the likeliest one
         that the model gives that value (mahalanobis), which exaggerates.
+    divergence
+        What IMCA maximises. Once the groups separate, kl is set by the densities' floor.
+    further_modes
+        How many further, orthogonal modes of IMCA to add to the result.
     picked
         These settings were picked from the grid of models, so the held-out figures allow for that.
     principal_components
@@ -93,6 +99,8 @@ class ModeSpec:
     deflation_components: int | None = None
     remove_size: bool = False
     value_shape: ValueShape = "regression"
+    divergence: Divergence = "bhattacharyya"
+    further_modes: int = 0
     picked: bool = False
     principal_components: int = 0
     folds: int = 10
@@ -101,8 +109,8 @@ class ModeSpec:
 
     def __post_init__(self) -> None:
         for name in NAME_LISTS:
-            names = getattr(self, name)
-            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
+            if (names := getattr(self, name, None)) is not None:
+                object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
         for name in ("case", "control"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
@@ -123,11 +131,12 @@ class ModeSpec:
     def recipe(self) -> Recipe:
         return Recipe(
             self.reducer,
-            self.pca_components or DEFAULT_PCA_COMPONENTS[self.reducer],
+            self.pca_components or DEFAULT_PCA_COMPONENTS.get(self.reducer, 0),
             self.pls_components,
             self.adjustment,
             self.deflation_fit,
             self.deflation_components,
+            self.divergence,
         )
 
     def to_json(self) -> str:
@@ -175,3 +184,36 @@ class StressSpec(ModeSpec):
             raise InputError(f"keep is {self.keep}. Give a share between 0 and 1, such as 0.25.")
         if not 5 <= self.repeats <= 1000:
             raise InputError(f"repeats is {self.repeats}. Give a whole number from 5 to 1000.")
+
+
+@dataclass(frozen=True)
+class CompareSpec(ModeSpec):
+    """The groups and the baseline's confounders. The indices are always LDA and IMCA.
+
+    Parameters
+    ----------
+    columns
+        Table columns that together make one more model.
+    """
+
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PatientSpec(ModeSpec):
+    """A mode analysis, and whom to place in it.
+
+    Parameters
+    ----------
+    subject
+        A subject of the study, or one of a new patient's visits; by default their last.
+    person_column
+        The column that is the same for all visits of one person. Defaults to one called person,
+        patient or participant.
+    """
+
+    subject: str | None = None
+    person_column: str | None = None
+
+    def for_model(self) -> ModeSpec:
+        return ModeSpec(**{own.name: getattr(self, own.name) for own in fields(ModeSpec)})

@@ -12,6 +12,8 @@ SIZES: list[tuple[Reducer, int, int]] = [
     *(("pca", count, 0) for count in (1, 3, 5, 10, 20)),
     *(("pls", 0, count) for count in (1, 2, 3, 5)),
     *(("pca_pls", first, second) for first, second in product((10, 20, 40), (2, 3, 5))),
+    ("lda", 0, 0),
+    ("imca", 0, 0),
 ]
 
 
@@ -30,6 +32,7 @@ def model_grid(setting: Setting) -> ModelGrid:
     recipes = [
         replace(base, reducer=reducer, pca_components=first, pls_components=second, adjustment=how)
         for (reducer, first, second), how in product(SIZES, ADJUSTMENTS)
+        if reducer in setting.reducers
     ]
     held_out = cross_validate(
         setting.shapes, sample.design, sample.values, recipes, setting.folds()

@@ -41,6 +41,9 @@ class ModeAnalysis(Setting):
         with self.threads():
             model = self.training().fit(self.spec.recipe)
             components, shares = self._principal_steps(model)
+            if self.spec.reducer == "imca" and self.spec.further_modes:
+                further = model.further_steps(values, self.spec.divergence, self.spec.further_modes)
+                components |= {f"imca{number}": step for number, step in enumerate(further, 2)}
             directions = {"mode": model.step(), "difference": self.difference(model), **components}
             reaches = dict.fromkeys(directions, REACH_SD) | self.reaches()
             deformations = {
@@ -168,9 +171,12 @@ class ModeAnalysis(Setting):
             notes.append(
                 f"Not analysed unless chosen, as many subjects lack them: {listing(rare)}."
             )
-        if (used := reduction.principal_count or recipe.pca_components) < recipe.pca_components:
+        if (
+            "pca" in spec.reducer
+            and (used := reduction.principal_count or 0) < recipe.pca_components
+        ):
             notes.append(f"These shapes allow {used} PCA components, not {recipe.pca_components}.")
-        if spec.reducer != "pca" and (used := len(reduction.basis)) < recipe.pls_components:
+        if "pls" in spec.reducer and (used := len(reduction.basis)) < recipe.pls_components:
             notes.append(f"These shapes allow {used} PLS components, not {recipe.pls_components}.")
         if (folds := self.fold_count) < spec.folds:
             notes.append(
@@ -182,7 +188,7 @@ class ModeAnalysis(Setting):
             notes.append(
                 "Size is removed from the shapes, but not from the subjects' measurements."
             )
-        if self.space.variance_kept < 1 - 1e-6:
+        if self.space.variance_kept < 1 - 1e-4:
             notes.append(
                 f"The cohort is so large that it was reduced to {len(self.space.axes)} axes, which "
                 f"hold {self.space.variance_kept:.1%} of the variance."

@@ -12,7 +12,7 @@ import numpy as np
 from analysis.data.arrays import Floats, Ints
 from analysis.data.choices import Adjustment, Recipe, Reducer
 from analysis.data.sample import draw_sample
-from analysis.data.study import Study
+from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError
 from analysis.methods.statistics.contrast import Contrast
 from analysis.methods.statistics.deflation import confounder_effects
@@ -32,7 +32,13 @@ REACH_SD = 3.0
 class Setting:
     """`shapes` are coordinates in the shape space; a direction is a vector in it."""
 
-    def __init__(self, study: Study, spec: ModeSpec, also_needs: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        study: Study,
+        spec: ModeSpec,
+        also_needs: Sequence[str] = (),
+        without: Sequence[Exclusion] = (),
+    ) -> None:
         self.study, self.spec = study, spec
         self.sets = study.select(spec.structures, spec.phases)
         self.space = shape_space(study, self.sets, spec.remove_size)
@@ -45,10 +51,15 @@ class Setting:
             spec.confounders,
             spec.subgroup,
             also_needs,
+            without,
         )
         if self.sample.is_continuous and spec.deflation_fit == "controls":
             raise InputError(
                 "A continuous outcome has no controls to fit deflation on. Fit it within groups."
+            )
+        if self.sample.is_continuous and spec.reducer == "imca":
+            raise InputError(
+                "IMCA compares two groups' densities. For a continuous outcome, use PLS."
             )
         self.shapes = self.space.coordinates[self.sample.rows]
 
@@ -59,8 +70,23 @@ class Setting:
         """A stream of its own for each purpose, so that none changes another's draws."""
         return np.random.default_rng([self.spec.seed, purpose])
 
-    def training(self, rows: Ints | slice = slice(None)) -> Training:
-        return Training(self.shapes[rows], self.sample.design[rows], self.sample.values[rows])
+    def shapes_at(self, phases: Sequence[str]) -> Floats:
+        """The same subjects' coordinates in the space of only these phases."""
+        sets = tuple(shapes for shapes in self.sets if shapes.phase in phases)
+        space = shape_space(self.study, sets, self.spec.remove_size)
+        row = {subject: number for number, subject in enumerate(space.ids)}
+        return space.coordinates[[row[subject] for subject in self.sample.ids]]
+
+    @property
+    def reducers(self) -> list[Reducer]:
+        return [name for name in REDUCERS if name != "imca" or not self.sample.is_continuous]
+
+    def training(self, rows: Ints | slice = slice(None), shapes: Floats | None = None) -> Training:
+        return Training(
+            (self.shapes if shapes is None else shapes)[rows],
+            self.sample.design[rows],
+            self.sample.values[rows],
+        )
 
     def contrast(self, rows: Ints | slice = slice(None)) -> Contrast:
         design = self.sample.design[rows, : 0 if self.spec.adjustment == "none" else None]
@@ -75,7 +101,9 @@ class Setting:
     def folds(self) -> Ints:
         return stratified_folds(self.sample.values, self.fold_count, self.random(0))
 
-    def every_strategy(self) -> dict[tuple[Reducer, Adjustment], Recipe]:
+    def every_strategy(
+        self, reducers: Sequence[Reducer]
+    ) -> dict[tuple[Reducer, Adjustment], Recipe]:
         """Each reducer with each adjustment. Other reducers than the spec's take their defaults."""
         spec = self.spec
         return {
@@ -85,7 +113,7 @@ class Setting:
                 adjustment=adjustment,
                 pca_components=spec.pca_components if reducer == spec.reducer else None,
             ).recipe
-            for reducer, adjustment in product(REDUCERS, ADJUSTMENTS)
+            for reducer, adjustment in product(reducers, ADJUSTMENTS)
         }
 
     @cached_property

@@ -11,15 +11,16 @@ from analysis.data.arrays import Floats
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
-from analysis.methods.geometry.procrustes import generalised_procrustes
+from analysis.methods.geometry.defects import radius
+from analysis.methods.geometry.procrustes import generalised_procrustes, placed_on
 from analysis.methods.statistics.pca import principal_components
 from analysis.workflows.measure import Sizes, sizes_of
 from analysis.workflows.memo import memo_of
 from analysis.workflows.stage import Stage, set_stage
 from analysis.workflows.template import Template, template_of
 
-EXACT_UP_TO = 3000
-TRUNCATED_AXES = 400
+EXACT_UP_TO = 1000
+TRUNCATED_AXES = 250
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,25 @@ def shape_space(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> 
     return memo_of(study).get(key, ShapeSpace, lambda: _build(study, sets, remove_size))
 
 
+def aligned_to(
+    space: ShapeSpace, sets: tuple[ShapeSet, ...], parts: list[Floats], remove_size: bool
+) -> Floats:
+    """One more subject's vertices, given for each set, aligned to the space's mean."""
+    aligned, spans = np.empty_like(space.mean), space.spans
+    for members in _blocks(sets):
+        rows = np.r_[tuple(spans[i] for i in members)]
+        own = np.concatenate([parts[i] for i in members], dtype=float)
+        own *= radius(space.mean[rows]) / radius(own) if remove_size else 1
+        aligned[rows] = placed_on(own, space.mean[rows])
+    return aligned
+
+
+def _blocks(sets: tuple[ShapeSet, ...]) -> list[list[int]]:
+    """The positions of the sets that are aligned together: one body at one phase."""
+    keys = [(shapes.body, shapes.phase) for shapes in sets]
+    return [[i for i, own in enumerate(keys) if own == key] for key in dict.fromkeys(keys)]
+
+
 def _withheld(study: Study) -> list[str]:
     return sorted(out.subject for out in study.withheld)
 
@@ -84,8 +104,7 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
     stage, places = set_stage(study, sets)
     spans = _spans(templates)
     aligned = np.empty((len(ids), spans[-1].stop, 3))
-    for block in dict.fromkeys((shapes.body, shapes.phase) for shapes in sets):
-        members = [i for i, shapes in enumerate(sets) if (shapes.body, shapes.phase) == block]
+    for members in _blocks(sets):
         together = generalised_procrustes(
             np.concatenate([sets[i].of(ids) for i in members], axis=1),
             remove_size=remove_size,
@@ -99,8 +118,7 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
     total = np.vdot(centred, centred)
     if total < 1e-10 * len(ids) * stage.radius**2 * len(mean):
         raise InputError("All subjects have the same shape. Check that the files aren't copies.")
-    axes = _axes(centred)
-    coordinates = centred @ axes.T
+    axes, coordinates = _reduced(centred)
     kept = float(np.vdot(coordinates, coordinates) / total)
     sizes = [sizes_of(s.of(ids), template) for s, template in zip(sets, templates, strict=True)]
     return ShapeSpace(
@@ -108,9 +126,16 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
     )
 
 
-def _axes(centred: Floats) -> Floats:
+def _reduced(centred: Floats) -> tuple[Floats, Floats]:
     if min(centred.shape) <= EXACT_UP_TO:
-        return principal_components(centred)[0]
-    from sklearn.utils.extmath import randomized_svd
+        axes = principal_components(centred)[0]
+        return axes, centred @ axes.T
+    from sklearn.utils.extmath import randomized_range_finder
 
-    return randomized_svd(centred, TRUNCATED_AXES, n_iter=2, random_state=0)[2]
+    # The random start mixes subjects, not coordinates, so the cohort's orientation can't matter.
+    span = randomized_range_finder(
+        centred.T.astype(np.float32), size=TRUNCATED_AXES, n_iter=1, random_state=0
+    )
+    within = centred @ span
+    turn = principal_components(within)[0]
+    return turn.astype(np.float32) @ span.T, within @ turn.T

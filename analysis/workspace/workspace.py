@@ -7,13 +7,13 @@ import shutil
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -22,11 +22,13 @@ from analysis.data.names import folded, tidy
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
-from analysis.workflows.lab.stress import StressResult, stress
+from analysis.intake.newcomer import bring_in, newcomer_spec
 from analysis.workflows.memo import use_memo
 from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
-from analysis.workflows.mode_spec import ModeSpec, StressSpec
+from analysis.workflows.mode_spec import ModeSpec, PatientSpec
 from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.patient import PatientResult, patient
+from analysis.workflows.questions import SLOW_QUESTIONS
 from analysis.workspace.cache import DiskCache, DiskMemo, code_version
 from analysis.workspace.jobs import Job
 from analysis.workspace.store import (
@@ -146,18 +148,35 @@ class Workspace:
             _key(question, study, spec), kind, lambda: question(study, spec)
         )
 
-    def stress(self, name: str, spec: StressSpec, progress: Progress = unreported) -> StressResult:
-        study = self.open(name)
+    def slow_answer(
+        self, name: str, question: str, spec: ModeSpec, progress: Progress = unreported
+    ) -> Any:
+        study, ask = self.open(name), SLOW_QUESTIONS[question].ask
+        kind = get_type_hints(ask)["return"]
         return self._results(name).get(
-            _key(stress, study, spec), StressResult, lambda: stress(study, spec, progress)
+            _key(ask, study, spec), kind, lambda: ask(study, spec, progress)
         )
 
-    def stress_job(self, name: str, spec: StressSpec) -> Job:
-        run = hashlib.sha256(f"{code_version()} {_key(stress, self.open(name), spec)}".encode())
-        return Job(self._existing(name) / "cache" / "jobs" / run.hexdigest()[:32])
+    def job(self, name: str, question: str, spec: ModeSpec) -> Job:
+        """The job of a slow question, which is named by what it computes."""
+        run = f"{code_version()} {_key(SLOW_QUESTIONS[question].ask, self.open(name), spec)}"
+        return Job(
+            self._existing(name) / "cache" / "jobs" / hashlib.sha256(run.encode()).hexdigest()[:32]
+        )
 
-    def start_stress(self, name: str, spec: StressSpec) -> None:
-        self.stress_job(name, spec).start(partial(_stress, self.folder, name, spec))
+    def start_job(self, name: str, question: str, spec: ModeSpec) -> None:
+        SLOW_QUESTIONS[question].prepare(self.open(name), spec)
+        self.job(name, question, spec).start(partial(_answer, self.folder, name, question, spec))
+
+    def patient(
+        self, name: str, spec: PatientSpec, upload: Upload | None, values: Mapping[str, object]
+    ) -> PatientResult:
+        """Never cached: a patient's page is quick, and a new patient's data is not the study's."""
+        study = self.open(name)
+        if upload is None:
+            return patient(study, spec)
+        upload.correct(newcomer_spec(study))
+        return patient(study, replace(spec, subject=None), bring_in(study, upload.draft()), values)
 
     def upload(self, upload_id: str) -> Upload:
         if not re.fullmatch("[0-9a-f]{32}", upload_id):
@@ -210,8 +229,8 @@ def _key(question: Callable[..., object], study: Study, spec: ModeSpec) -> str:
     return f"{question.__name__} {study.version} {spec}"
 
 
-def _stress(folder: Path, name: str, spec: StressSpec, progress: Progress) -> None:
-    Workspace(folder).stress(name, spec, progress)
+def _answer(folder: Path, name: str, question: str, spec: ModeSpec, progress: Progress) -> None:
+    Workspace(folder).slow_answer(name, question, spec, progress)
 
 
 def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None:

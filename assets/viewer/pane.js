@@ -1,7 +1,7 @@
 // One deformation on show: its caption, 3-D view, colour bar, cross-sections and curves.
 CohortShape.Pane = class {
   static COMPONENTS = 5;
-  static MEANINGS = { signed: "mm outwards", size: "mm moved", differs: "mm, where it differs" };
+  static MEANINGS = { signed: "mm outwards", size: "mm moved", differs: "mm, where it differs", z: "z, outwards" };
 
   constructor(viewer, key) {
     const { element, Curves, Section, Surfaces } = CohortShape;
@@ -49,16 +49,13 @@ CohortShape.Pane = class {
   }
 
   async drawShapes() {
-    const { geometry, signed } = CohortShape;
+    const { signed } = CohortShape;
     const { viewer, deformation } = this;
     const share = deformation.fixed ? 1 : viewer.share;
     const position = share * deformation.reach;
     const colours = this.colours();
-    const shapes = viewer.shownSurfaces().map((surface) => ({
-      surface,
-      points: geometry.morph(surface, viewer.mean, deformation.step, position),
-      values: colours?.values.subarray(surface.start, surface.stop).map((value) => value * (colours.low ? position : Math.abs(position))),
-    }));
+    const values = colours?.values.map((value) => value * (colours.low ? position : Math.abs(position)));
+    const shapes = viewer.shapesAt(deformation.step, position, values);
     this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
     if (viewer.scale && this.key === "difference") this.position.textContent = `${deformation.unit} ${viewer.outcomeValue}`;
     this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
@@ -69,7 +66,7 @@ CohortShape.Pane = class {
   /** The mean: rings around a surface, and a line from each landmark back to where it started. */
   ghost(shapes) {
     const { viewer } = this;
-    if (!viewer.options.ghost) return null;
+    if (!viewer.options.ghost || viewer.options.phase === "both") return null;
     const at = (points, index) => points.map((values) => values[index]);
     const trails = viewer.ghostShapes().flatMap(({ surface, points }, part) =>
       surface.faces.length ? [] : Array.from(points[0], (_, index) => [at(points, index), at(shapes[part].points, index)]),
@@ -85,11 +82,11 @@ CohortShape.Pane = class {
     // Only the difference is tested vertex by vertex.
     const kind = colour === "differs" && !deformation.differs ? "signed" : colour;
     const sharing = viewer.compared ? viewer.panes.map((pane) => pane.deformation) : [deformation];
-    this.colourBar.hidden = !(kind in Pane.MEANINGS);
+    this.colourBar.hidden = !(kind in Pane.MEANINGS && deformation[kind]);
     if (this.colourBar.hidden) return null;
     const values = deformation[kind];
-    const high = Number(Math.max(...sharing.map(({ reach, largest }) => reach * largest[kind])).toPrecision(2)) || 1;
-    const [low, scale] = [kind === "signed" ? -high : 0, viewer.style.scales[kind]];
+    const high = kind === "z" ? 4 : Number(Math.max(...sharing.map(({ reach, largest }) => reach * largest[kind])).toPrecision(2)) || 1;
+    const [low, scale] = kind === "signed" || kind === "z" ? [-high, viewer.style.scales.signed] : [0, viewer.style.scales[kind]];
     const decimals = Math.max(0, 1 - Math.floor(Math.log10(high)));
     this.ends[0].textContent = signed(low, low ? decimals : 0);
     this.ends[1].textContent = `${low ? signed(high, decimals) : high} ${Pane.MEANINGS[kind]}`;

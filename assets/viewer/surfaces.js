@@ -10,29 +10,34 @@ CohortShape.Surfaces = class {
   }
 
   /**
-   * `shapes` are { surface, points, values }; `colours` is { scale, low, high, meaning } or null;
+   * `shapes` are { surface, points, values, beside }; `colours` is { scale, low, high, meaning } or null;
    * `cut` is a plane or null; `ghost` is a list of lines or null.
    */
   draw(style, shapes, colours, cut, ghost) {
     const { asText, geometry } = CohortShape;
-    const traces = shapes.map(({ surface, points, values }) => {
+    // Two phases side by side are drawn smaller, to share the room of one.
+    const placed = (points, beside) => (beside ? points.map((own, axis) => own.map((value) => 0.6 * value + (axis ? 0 : beside))) : points);
+    const traces = shapes.map(({ surface, points, values, beside }) => {
       const value = colours ? `<br>%{${surface.faces.length ? "intensity" : "marker.color"}:.2f} ${colours.meaning}` : "";
       const hover = { meta: [asText(surface.label)], hovertemplate: `%{meta[0]}${value}<extra></extra>` };
       if (!surface.faces.length) {
         const tint = colours ? { color: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high } : { color: surface.colour };
         const marker = { ...tint, size: points[0].length > 200 ? 3.5 : 7, line: { color: "#5c6677", width: 1 } };
-        return { type: "scatter3d", mode: "markers", x: points[0], y: points[1], z: points[2], marker, ...hover };
+        const [x, y, z] = placed(points, beside);
+        return { type: "scatter3d", mode: "markers", x, y, z, marker, ...hover };
       }
       const part = cut && geometry.cut(points, surface.faces, cut);
-      const [x, y, z] = part ? part.points : points;
+      const [x, y, z] = placed(part ? part.points : points, beside);
       const [i, j, k] = part ? this.corners(part.faces) : (surface.corners ??= this.corners(surface.faces));
       const paint = colours
         ? { intensity: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high, showscale: false }
         : { color: surface.colour };
       return { ...style.mesh, x, y, z, i, j, k, ...paint, ...hover, name: asText(surface.label), visible: i.length > 0 };
     });
-    for (const { surface, points } of cut ? shapes : []) {
-      traces.push(this.outline(geometry.slice(points, surface.faces, cut), surface.colour, 5));
+    for (const { surface, points, beside } of cut ? shapes : []) {
+      const edge = this.outline(geometry.slice(points, surface.faces, cut), surface.colour, 5);
+      [edge.x, edge.y, edge.z] = placed([edge.x, edge.y, edge.z], beside);
+      traces.push(edge);
     }
     if (ghost) traces.push(this.outline(ghost, "#7d8696", 2));
     // Without any trace, plotly would draw 2-D axes.
@@ -48,7 +53,7 @@ CohortShape.Surfaces = class {
   }
 
   outline(lines, color, width) {
-    const [x, y, z] = [0, 1, 2].map((axis) => lines.flatMap((line) => [...line.map((point) => point[axis]), null]));
+    const [x, y, z] = [0, 1, 2].map((axis) => lines.flatMap((line) => [...line.map((point) => point[axis]), NaN]));
     return { type: "scatter3d", mode: "lines", x, y, z, line: { color, width }, hoverinfo: "skip" };
   }
 

@@ -44,6 +44,7 @@ CohortShape.Toolbar = class {
     view.options[0].hidden = true;
     const colours = { signed: "Colour: in or out", size: "Colour: distance", structure: "Colour: structure" };
     if (viewer.onNeedCertainty) colours.differs = "Colour: where it differs";
+    if (scene.deformations.patient) colours.z = "Colour: z-score";
     const cuts = { none: "Cut: none", 1: "Cut: long axis", 0: "Cut: short axis" };
     const choices = [
       this.optionMenu("Colour", "colour", Object.entries(colours)),
@@ -53,6 +54,7 @@ CohortShape.Toolbar = class {
       this.toggle("Sections", "Show the cross-sections", viewer.options.sections, (on) => viewer.set({ sections: on })),
     ];
     const phases = [...new Set(scene.surfaces.map(({ phase }) => phase))].map((phase) => [phase, phase]);
+    if (phases.length === 2) phases.push(["both", "Both"], ["beat", "Beat"]);
     if (phases.length > 4) choices.push(this.optionMenu("Phase", "phase", phases));
     else if (phases.length > 1) choices.push(this.segments("Phase", "phase", Object.fromEntries(phases)));
     const structures = [...new Map(scene.surfaces.map((surface) => [surface.structure, surface])).values()];

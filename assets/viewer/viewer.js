@@ -2,6 +2,7 @@
 // and morphs it here: moving the slider makes no request.
 CohortShape.Viewer = class {
   static PERIOD_MS = 5000;
+  static BEAT_MS = 1600;
 
   /**
    * `panes` are the deformations to show. `compared` panes are fixed, and share one colour scale.
@@ -41,8 +42,12 @@ CohortShape.Viewer = class {
           faces: unpack(surface.faces, Uint32Array),
         },
     );
-    if (!this.surfaces.some(({ phase }) => phase === this.options.phase)) this.options.phase = this.surfaces[0].phase;
+    this.phases = [...new Set(this.surfaces.map(({ phase }) => phase))];
+    const choices = this.phases.length === 2 ? [...this.phases, "both", "beat"] : this.phases;
+    if (!choices.includes(this.options.phase)) this.options.phase = this.phases[0];
     this.deformations = Object.fromEntries(Object.entries(scene.deformations).map(([key, data]) => [key, this.unpacked(data)]));
+    this.element.classList.toggle("fixed", Object.values(this.deformations).every(({ fixed }) => fixed));
+    if (this.deformations.patient && !known.length) this.options.colour = "z";
     // A pane whose confounder is gone shows the next one instead.
     scene.panes?.forEach((key, index) => this.panes[index].deformation || (this.panes[index].key = key));
     const onlyPoints = this.surfaces.every(({ faces }) => !faces.length);
@@ -85,7 +90,7 @@ CohortShape.Viewer = class {
     const size = signed.map((_, i) => Math.hypot(step[3 * i], step[3 * i + 1], step[3 * i + 2]));
     // A few stray vertices shouldn't wash out the colours of all the others.
     const nearLargest = (values) => values.map(Math.abs).sort()[Math.floor(0.99 * (values.length - 1))];
-    return { ...data, step, signed, size, largest: { signed: nearLargest(signed), size: nearLargest(size) } };
+    return { ...data, z: data.z && unpack(data.z), step, signed, size, largest: { signed: nearLargest(signed), size: nearLargest(size) } };
   }
 
   choose(pane, key) {
@@ -163,8 +168,31 @@ CohortShape.Viewer = class {
     for (const pane of this.panes) Plotly.purge(pane.surfaces.plot);
   }
 
+  /** The phase option is a phase's name, or "both" or "beat" where there are just two. */
   shownSurfaces() {
-    return this.surfaces.filter(({ structure, phase }) => phase === this.options.phase && !this.hidden.has(structure));
+    const { phase } = this.options;
+    const shown = phase === "both" ? this.phases : [phase === "beat" ? this.phases[0] : phase];
+    return this.surfaces.filter((surface) => shown.includes(surface.phase) && !this.hidden.has(surface.structure));
+  }
+
+  /** The surfaces at a position along a step, each with its share of a value for every vertex. */
+  shapesAt(step, position, values) {
+    const { geometry } = CohortShape;
+    const at = (surface) => [...geometry.morph(surface, this.mean, step, position), values?.subarray(surface.start, surface.stop)];
+    return this.shownSurfaces().map((surface) => {
+      let arrays = at(surface);
+      const later = this.options.phase === "beat" && this.laterPhaseOf(surface);
+      if (later) {
+        const [squeezed, share] = [at(later), (1 - Math.cos((2 * Math.PI * this.now) / CohortShape.Viewer.BEAT_MS)) / 2];
+        arrays = arrays.map((own, which) => own?.map((value, i) => value + share * (squeezed[which][i] - value)));
+      }
+      const side = this.options.phase === "both" ? 2 * this.phases.indexOf(surface.phase) - 1 : 0;
+      return { surface, points: arrays.slice(0, 3), values: arrays[3], beside: side * 0.55 * this.stage.radius };
+    });
+  }
+
+  laterPhaseOf({ structure, start, stop }) {
+    return this.surfaces.find((other) => other.structure === structure && other.phase === this.phases[1] && other.stop - other.start === stop - start);
   }
 
   /** The short-axis (0) or long-axis (1) plane. */
@@ -180,8 +208,7 @@ CohortShape.Viewer = class {
   }
 
   ghostShapes() {
-    const { geometry } = CohortShape;
-    this.ghosts ??= { shapes: this.shownSurfaces().map((surface) => ({ surface, points: geometry.morph(surface, this.mean, this.mean, 0) })) };
+    this.ghosts ??= { shapes: this.shapesAt(this.mean, 0) };
     return this.ghosts.shapes;
   }
 
@@ -214,6 +241,9 @@ CohortShape.Viewer = class {
     this.stale = new Set();
     if (!this.element.isConnected) this.playing = false;
     if (this.playing) this.share = Math.sin((2 * Math.PI * (performance.now() - this.started)) / CohortShape.Viewer.PERIOD_MS);
+    const beating = this.options.phase === "beat" && this.element.isConnected;
+    this.now = performance.now();
+    if (beating) this.ghosts = null;
     this.toolbar.follow();
     if (stale.has("captions")) for (const pane of this.panes) pane.caption();
     const panes = this.panes.filter((pane) => pane.visible);
@@ -228,6 +258,6 @@ CohortShape.Viewer = class {
         await pane.curves.show(this.compared ? null : figures[this.options.scale], this.style.config);
       }
     }
-    if (this.playing) this.invalidate("shapes");
+    if (this.playing || beating) this.invalidate("shapes");
   }
 };

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from analysis.workflows.mode_spec import ModeSpec, StressSpec
-from cohortshape.commands.options import DEFAULTS, Shared, pairs, with_lists_split
+from analysis.workflows.mode_spec import CompareSpec, ModeSpec, PatientSpec, StressSpec
+from cohortshape.commands.options import DEFAULTS, Shared, pairs, split, with_lists_split
 from cohortshape.console import print_json, print_list, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from analysis.figures.lab import LabResult
+    from analysis.figures.present import PanelResult
 
 
 def measure(
@@ -166,33 +166,82 @@ def stress(
         A folder to write report.html, spec.json and tables to.
     """
     with progress_bar() as progress:
-        result = shared.open().stress(study, with_lists_split(spec), progress)
+        result = shared.open().slow_answer(study, "stress", with_lists_split(spec), progress)
     _show(result, out, shared)
 
 
-def lab(
+def compare(
     study: str,
-    question: Literal["balance", "side_by_side", "confounders", "models", "embedding"],
     /,
     *,
-    spec: Annotated[ModeSpec, Parameter(name="*")],
+    spec: Annotated[CompareSpec, Parameter(name="*")],
     out: Path | None = None,
     shared: Shared = DEFAULTS,
 ) -> None:
-    """Ask the confounding lab about balance, strategies, confounders, models or an embedding.
+    """Rank shape indices against the confounders and the usual measurements.
 
     Parameters
     ----------
     out
         A folder to write report.html, spec.json and tables to.
     """
-    from analysis.workflows.lab.questions import QUESTIONS
+    with progress_bar() as progress:
+        result = shared.open().slow_answer(study, "compare", with_lists_split(spec), progress)
+    _show(result, out, shared)
+
+
+def patient(
+    study: str,
+    /,
+    *,
+    spec: Annotated[PatientSpec, Parameter(name="*")],
+    files: Annotated[tuple[Path, ...], Parameter(consume_multiple=True)] = (),
+    values: tuple[str, ...] = (),
+    out: Path | None = None,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Place one subject, or a new patient, among the groups. For research only.
+
+    Parameters
+    ----------
+    files
+        A new patient's meshes or label maps, with or without a table.
+    values
+        Their demographics, as in age=54,sex=male.
+    out
+        A folder to write report.html, spec.json and tables to. They identify the patient.
+    """
+    from analysis.intake.newcomer import read_patient
+    from analysis.workflows.patient import patient as place
+
+    opened = shared.open().open(study)
+    newcomer = read_patient(opened, files) if files else None
+    _show(place(opened, with_lists_split(spec), newcomer, pairs(split(values))), out, shared)
+
+
+def lab(
+    study: str,
+    question: Literal["balance", "side_by_side", "confounders", "models", "embedding", "index"],
+    /,
+    *,
+    spec: Annotated[ModeSpec, Parameter(name="*")],
+    out: Path | None = None,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Ask about balance, strategies, confounders, models, an embedding or the index.
+
+    Parameters
+    ----------
+    out
+        A folder to write report.html, spec.json and tables to.
+    """
+    from analysis.workflows.questions import QUESTIONS
 
     _show(shared.open().answer(study, QUESTIONS[question], with_lists_split(spec)), out, shared)
 
 
-def _show(result: "LabResult", out: Path | None, shared: Shared) -> None:
-    from analysis.figures.lab import present
+def _show(result: "PanelResult", out: Path | None, shared: Shared) -> None:
+    from analysis.figures.present import present
 
     if out:
         from analysis.report.results import write_report

@@ -51,5 +51,7 @@ def pairs(settings: tuple[str, ...]) -> dict[str, str]:
 
 
 def with_lists_split(spec: S) -> S:
-    lists: dict[str, Any] = {name: split(getattr(spec, name)) for name in NAME_LISTS}
+    lists: dict[str, Any] = {
+        name: split(getattr(spec, name)) for name in NAME_LISTS if hasattr(spec, name)
+    }
     return replace(spec, **lists)

@@ -41,13 +41,18 @@ def serve(
 
 
 def demo(
-    cohort: Literal["athletes"], folder: Path, /, *, seed: int = 0, shared: Shared = DEFAULTS
+    cohort: Literal["athletes", "infarct"],
+    folder: Path,
+    /,
+    *,
+    seed: int = 0,
+    shared: Shared = DEFAULTS,
 ) -> None:
     """Write a simulated cohort as meshes, subjects.csv and truth.json."""
-    from analysis.demo.athletes import simulate_athletes
+    from analysis.demo.catalogue import DEMOS
     from analysis.report.cohort import write_cohort
 
-    simulated = simulate_athletes(seed)
+    simulated = DEMOS[cohort](seed)
     with progress_bar() as progress:
         write_cohort(simulated, folder, progress)
     if shared.json:

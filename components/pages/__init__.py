@@ -1,1 +1,1 @@
-"""One module a page. Each has `layout(workspace, query)` and `register(app, workspace)`."""
+"""One module a page, with `layout(workspace, query)` and, for its own callbacks, `register`."""

@@ -7,14 +7,12 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
-from analysis.demo.athletes import simulate_athletes
+from analysis.demo.catalogue import DEMOS
 from analysis.errors import InputError, counted, listing
 from analysis.workspace.store import StudyEntry
 from analysis.workspace.workspace import Workspace
 from components.server import may_read_disk
 from components.widgets import Query, address, drop_zone, go_to, link
-
-DEMO = "Athletes (simulated)"
 
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
@@ -23,11 +21,20 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             html.Div(className="demo-art"),
             html.H2("See it on a simulated cohort"),
             html.P(
-                "166 hearts. Do athletes have heavier ventricles? It depends on whether you "
+                "Do athletes have heavier ventricles? It depends on whether you "
                 "allow for body size.",
                 className="help",
             ),
-            dmc.Button("Athletes demo", id="demo", size="md"),
+            html.Div(
+                [
+                    dmc.Button("Athletes demo", id={"demo": "athletes"}, size="md"),
+                    dmc.Button(
+                        "Infarct demo", id={"demo": "infarct"}, size="md", variant="default"
+                    ),
+                ],
+                id="demos",
+                className="row",
+            ),
         ],
         className="card demo",
     )
@@ -110,15 +117,17 @@ def _study_row(entry: StudyEntry) -> html.Li:
 
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
-        Input("demo", "n_clicks"),
-        running=[(Output("demo", "loading"), True, False)],
+        Input({"demo": ALL}, "n_clicks"),
+        running=[(Output("demos", "className"), "row busy", "row")],
         prevent_initial_call=True,
     )
-    def open_demo(clicks: int) -> None:
-        if DEMO not in workspace:
-            workspace.save(simulate_athletes().study(), DEMO, replace=True)
+    def open_demo(clicks: list[int | None]) -> None:
+        demo = ctx.triggered_id["demo"]
+        name = f"{demo.capitalize()} (simulated)"
+        if name not in workspace:
+            workspace.save(DEMOS[demo](0).study(), name, replace=True)
         go_to(
-            address("explore", study=DEMO, outcome="group", confounders=["age", "bsa", "sex"])
+            address("explore", study=name, outcome="group", confounders=["age", "bsa", "sex"])
             + "#play"
         )
 

@@ -171,7 +171,7 @@ def test_groups_structures_and_phases_are_chosen_live(page, address, served_work
     page.goto(f"{address}explore?study=wards")
     settled(page)
     at_ed = np.ptp(drawn(page))
-    page.locator(".toolbar").get_by_role("button", name="ES").click()
+    page.locator(".toolbar").get_by_role("button", name="ES", exact=True).click()
     frames(page)
     assert np.ptp(drawn(page)) == pytest.approx(0.8 * at_ed, rel=0.02)
     choose(page, "Outcome", "ward")

@@ -93,7 +93,7 @@ def test_bad_meshes_are_named_and_the_rest_import(tmp_path):
     assert re.search(
         r"Registered to the others' mean.*s4\.ply and .*s8\.ply", " ".join(study.notes)
     )
-    assert np.linalg.norm(study.shapes[0].of(("s8",))[0] - vertices[7], axis=1).mean() < 2.5
+    assert study.shapes[0].of(("s8",))[0] == pytest.approx(vertices[7])
     assert study.shapes[0].of(("s11",))[0] == pytest.approx(vertices[10])
     assert "s5" in cs.read_study(tmp_path, spec=cs.ImportSpec(keep=("s5",))).subjects
 

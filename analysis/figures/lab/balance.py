@@ -5,7 +5,7 @@ from typing import Any
 from analysis.errors import listing
 from analysis.figures.panels import LEGEND, Panel, Presentation
 from analysis.figures.theme import CASE, CONTROL, INK, SERIES, as_text, axis, layout
-from analysis.figures.wording import group_label, variable
+from analysis.figures.wording import group_label, p_text, variable
 from analysis.workflows.lab.balance import Balance, Row
 
 _UNBALANCED = 0.25
@@ -18,7 +18,7 @@ def present_balance(found: Balance) -> Presentation:
             _name(row),
             *(_summary(row, own) for own in (row.case, row.control)),
             f"{row.standardised_difference:+.2f}",
-            _p(row.p_value),
+            p_text(row.p_value),
             str(row.missing),
         ]
         for row in found.rows
@@ -64,10 +64,6 @@ def _name(row: Row) -> str:
 def _summary(row: Row, figures: tuple[float, float]) -> str:
     first, second = figures
     return f"{first:.0f} ({second:.0%})" if row.level else f"{first:.4g} ({second:.3g})"
-
-
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def _love_plot(found: Balance) -> dict[str, Any]:

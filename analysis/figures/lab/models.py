@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from analysis.data.choices import Recipe
-from analysis.figures.panels import Panel, Presentation
+from analysis.figures.panels import Panel, Presentation, heat_map
 from analysis.figures.theme import (
     SIGNED_SCALE,
-    SIZE_SCALE,
-    Figure,
     as_text,
     axis,
     colour_scale,
@@ -27,7 +25,7 @@ def present_models(found: ModelChoice) -> Presentation:
     cells, best, width = found.cells, found.best, len(ADJUSTMENTS)
     metric = "log_loss" if best.held_out.r2 is None else "r2"
     values = np.reshape([cell.held_out.to_dict()[metric] for cell in cells], (-1, width))
-    grid = _heat_map(
+    grid = heat_map(
         values,
         [how.capitalize() for how in ADJUSTMENTS],
         [_size(cell.recipe) for cell in cells[::width]],
@@ -64,14 +62,16 @@ def present_models(found: ModelChoice) -> Presentation:
             f"Held-out {METRICS[metric].replace('Log', 'log')}",
             "Darker is better. Click a cell to explore that model.",
             grid,
-            height=520,
+            height=560,
+            wide=True,
             choices=choices,
         ),
         "similarity": Panel(
             "Similarity of the modes",
             "The correlation of their scores on the whole cohort, deflated within groups.",
-            _heat_map(found.similarity, names, names, 2),
-            height=520,
+            heat_map(found.similarity, names, names, 2),
+            height=640,
+            wide=True,
         ),
     }
     return Presentation(finding, panels)
@@ -123,7 +123,10 @@ def present_embedding(found: Embedding) -> Presentation:
 
 def _size(recipe: Recipe) -> str:
     parts = {"PCA": recipe.pca_components, "PLS": recipe.pls_components}
-    return " + ".join(f"{name} {count}" for name, count in parts.items() if count)
+    return (
+        " + ".join(f"{name} {count}" for name, count in parts.items() if count)
+        or recipe.reducer.upper()
+    )
 
 
 def _figures(own: Performance) -> str:
@@ -131,24 +134,3 @@ def _figures(own: Performance) -> str:
         f"{METRICS[name].replace('Log', 'log')} {value:.3f}"
         for name, value in own.to_dict().items()
     )
-
-
-def _heat_map(values: Any, columns: list[str], rows: list[str], decimals: int) -> Figure:
-    cells = {
-        "type": "heatmap",
-        "z": values.round(4).tolist(),
-        "x": columns,
-        "y": rows,
-        "colorscale": colour_scale(SIZE_SCALE),
-        "showscale": False,
-        "texttemplate": f"%{{z:.{decimals}f}}",
-        "textfont": {"size": 11 if len(columns) < 6 else 9},
-        "xgap": 2,
-        "ygap": 2,
-        "hovertemplate": "%{y} | %{x}: %{z:.3f}<extra></extra>",
-    }
-    axes = {
-        "xaxis": axis("", side="top", showgrid=False),
-        "yaxis": axis("", autorange="reversed", showgrid=False),
-    }
-    return {"data": [cells], "layout": layout(**axes, margin={"l": 10, "r": 10, "t": 10, "b": 4})}

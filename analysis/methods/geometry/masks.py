@@ -57,7 +57,7 @@ def mask_surface(mask: Flags, affine: Floats, vertices: int) -> tuple[Floats, In
     points, faces, *_ = marching_cubes(np.pad(field, 1, constant_values=-edge), 0)
     points = (points - 1) @ affine[:3, :3].T + affine[:3, 3]
     faces = faces[:, ::-1] if enclosed_volume(points, faces) < 0 else faces
-    points = taubin_smoothed(points, faces, 8)
+    points = taubin_smoothed(points, faces, 10)
     return offset_to_volume(points, faces, volume, spacing.max() / 2), faces
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from analysis.data.arrays import Floats, Outcome
 
@@ -42,13 +42,21 @@ class Contrast:
         HC2 errors with Bell and McCaffrey's degrees of freedom, which stay valid when a small
         group is the noisy one.
         """
+        error, freedom = self._error(values)
+        return error * stdtrit(freedom, 0.975)
+
+    def p_values(self, values: Floats) -> Floats:
+        error, freedom = self._error(values)
+        return 2 * stdtr(freedom, -np.abs(self.difference(values)) / (error + 1e-300))
+
+    def _error(self, values: Floats) -> tuple[Floats, float]:
         length = np.linalg.norm(self.residual)
         basis = np.column_stack([self.nuisance, self.residual / length])
         room = _room(basis)
         share = (self.residual / length**2) ** 2 / room
         error = np.sqrt(share @ _without(basis, values) ** 2)
         trace_of_square = share**2 @ (2 * room - 1) + (((basis.T * share) @ basis) ** 2).sum()
-        return error * stdtrit((share @ room) ** 2 / trace_of_square, 0.975)
+        return error, float((share @ room) ** 2 / trace_of_square)
 
     def global_p_value(self, shapes: Floats, flips: int, rng: np.random.Generator) -> float:
         """Test for any difference in shapes (n, n_coords), by studentised sign flips."""

@@ -1,14 +1,15 @@
 """The one fit of a discriminative mode: adjust, reduce, then classify or regress."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.data.arrays import Floats, Outcome
-from analysis.data.choices import DeflationFit, Recipe
+from analysis.data.arrays import Flags, Floats, Outcome
+from analysis.data.choices import DeflationFit, Divergence, Recipe
 from analysis.methods.statistics.deflation import confounder_effects
+from analysis.methods.statistics.imca import imca_directions
 from analysis.methods.statistics.pca import CentredShapes
-from analysis.methods.statistics.reducers import REDUCERS, Reduction
+from analysis.methods.statistics.reducers import INDICES, REDUCERS, Reduction, whitening
 from analysis.methods.statistics.ridge import fit_ridge
 
 
@@ -52,6 +53,14 @@ class Discriminant:
         """The change of least Mahalanobis length that raises the prediction by one unit."""
         return self._per_unit(power=1)
 
+    def further_steps(self, is_case: Flags, kind: Divergence, count: int) -> list[Floats]:
+        """One SD along each of IMCA's further modes, which are orthogonal to the first."""
+        to_scores = whitening(self.analysed)
+        directions = imca_directions(self.analysed.values @ to_scores.T, is_case, kind, 1 + count)
+        return [
+            replace(self, weights=own, score_sd=1.0).step() for own in directions[1:] @ to_scores
+        ]
+
     def _per_unit(self, power: float) -> Floats:
         axes, variances = self.analysed.principal(self.reduction.principal_count)
         # Stay in the principal axes: the covariance itself can take gigabytes.
@@ -82,6 +91,7 @@ class Training:
             )
             effects, deflated = self._deflation(*how)
 
+        deflate |= recipe.reducer in INDICES and covariates.size > 0
         reduction = None if deflate else reduce(self._plain, self._centred_outcome, recipe)
         # The last step can't turn a single direction, so there covariates must act beforehand.
         if reduction is None or (len(reduction.basis) == 1 and covariates.size):

@@ -7,9 +7,10 @@ import numpy as np
 
 from analysis.data.arrays import Flags, Floats, Ints, Outcome
 from analysis.data.choices import Recipe
+from analysis.data.progress import Progress, unreported
 from analysis.methods.statistics.discriminant import Training
 
-_CHOICE_RESAMPLES = 500
+_CHOICE_RESAMPLES, _ENOUGH_AS_GOOD = 500, 20
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,13 @@ def stratified_folds(outcome: Outcome, count: int, rng: np.random.Generator) -> 
 
 
 def cross_validate(
-    shapes: Floats, confounders: Floats, outcome: Outcome, recipes: Sequence[Recipe], folds: Ints
+    shapes: Floats,
+    confounders: Floats,
+    outcome: Outcome,
+    recipes: Sequence[Recipe],
+    folds: Ints,
+    *,
+    with_baseline: bool = True,
 ) -> HeldOut:
     predictions, scores = np.empty((2, len(recipes), len(outcome)))
     baseline = np.empty(len(outcome))
@@ -43,13 +50,48 @@ def cross_validate(
             Training(shapes[train], confounders[train], outcome[train]),
             (shapes[test], confounders[test]),
         )
-        baseline[test] = training.baseline(confounders[test])
+        baseline[test] = training.baseline(confounders[test]) if with_baseline else np.nan
         for row, model in enumerate(map(training.fit, recipes)):
             predictions[row, test], scores[row, test] = (
                 model.predict(*unseen),
                 model.scores(*unseen),
             )
     return HeldOut(predictions, scores, baseline)
+
+
+def added_value_p(
+    shapes: Floats,
+    confounders: Floats,
+    is_case: Flags,
+    recipe: Recipe,
+    folds: Ints,
+    count: int,
+    rng: np.random.Generator,
+    progress: Progress = unreported,
+) -> float:
+    """Test that shape adds to the confounders, by permuting what they leave of it."""
+    design = np.column_stack([np.ones(len(shapes)), confounders])
+    explained = design @ np.linalg.lstsq(design, shapes)[0]
+
+    def loss(rows: Ints) -> float:
+        found = cross_validate(
+            explained + (shapes - explained)[rows],
+            confounders,
+            is_case,
+            [recipe],
+            folds,
+            with_baseline=False,
+        )
+        return float(losses(is_case, found.predictions[0]).mean())
+
+    observed, as_good = loss(np.arange(len(shapes))), 0
+    for done in range(1, count + 1):
+        progress("Testing whether shape adds", done, count)
+        as_good += loss(rng.permutation(len(shapes))) <= observed
+        # Besag and Clifford's rule: once the answer is plainly "no", more draws add nothing.
+        if as_good == _ENOUGH_AS_GOOD:
+            return as_good / done
+    return (1 + as_good) / (1 + count)
 
 
 def auc(is_case: Flags, scores: Floats) -> float:

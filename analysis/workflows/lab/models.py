@@ -55,7 +55,7 @@ class ModelChoice:
 
 def model_choice(study: Study, spec: ModeSpec) -> ModelChoice:
     setting = Setting(study, spec)
-    values, strategies = setting.sample.values, setting.every_strategy()
+    values, strategies = setting.sample.values, setting.every_strategy(setting.reducers)
     with setting.threads():
         grid, training = model_grid(setting), setting.training()
         weights = np.array([training.fit(recipe).weights for recipe in strategies.values()])

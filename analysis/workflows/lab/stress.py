@@ -18,6 +18,7 @@ from analysis.errors import InputError
 from analysis.methods.statistics.contrast import Contrast
 from analysis.methods.statistics.deflation import confounder_effects
 from analysis.methods.statistics.discriminant import Training
+from analysis.methods.statistics.reducers import INDICES
 from analysis.methods.statistics.resampling import biased_rows, similarities
 from analysis.workflows.deformation import Band, bands_of
 from analysis.workflows.mode_spec import StressSpec
@@ -103,7 +104,9 @@ class StressResult:
 
 def stress(study: Study, spec: StressSpec, progress: Progress = unreported) -> StressResult:
     setting, variable, count = prepare(study, spec)
-    sample, recipes, rng = setting.sample, setting.every_strategy(), setting.random(6)
+    # IMCA takes many times as long as the others, so the indices are stressed only when chosen.
+    reducers = [name for name in setting.reducers if name not in INDICES or name == spec.reducer]
+    sample, recipes, rng = setting.sample, setting.every_strategy(reducers), setting.random(6)
     values = numbers_of(study.table.loc[list(sample.ids), variable])
     thinned, sign = (sample.values, -1) if spec.downsample == "cases" else (~sample.values, 1)
     weights, means = [], []

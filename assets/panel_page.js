@@ -1,5 +1,5 @@
-// The lab's replies: a finding, panels and perhaps a 3-D scene.
-(window.dash_clientside ??= {}).lab = {
+// The replies of the lab, Compare and Patient: a finding, panels and perhaps a 3-D scene.
+(window.dash_clientside ??= {}).panel_page = {
   async draw(reply) {
     const { page, showPanels, go } = CohortShape;
     const byId = (id) => document.getElementById(id);

@@ -1,0 +1,78 @@
+"""Intervals and tests for comparing classifiers."""
+
+import numpy as np
+from scipy.special import chdtrc, expit, ndtr, stdtr
+
+from analysis.data.arrays import Flags, Floats, Ints
+
+
+def _placements(is_case: Flags, scores: Floats) -> tuple[Floats, Floats]:
+    """The share of controls that each case beats, and of cases that beat each control."""
+
+    def share_below(own: Floats, others: Floats) -> Floats:
+        ordered = np.sort(others)
+        return (np.searchsorted(ordered, own, "left") + np.searchsorted(ordered, own, "right")) / (
+            2 * len(others)
+        )
+
+    cases, controls = scores[is_case], scores[~is_case]
+    return share_below(cases, controls), 1 - share_below(controls, cases)
+
+
+def delong_variance(is_case: Flags, scores: Floats) -> float:
+    """The variance of an AUC (DeLong and others, 1988)."""
+    return float(sum(own.var(ddof=1) / len(own) for own in _placements(is_case, scores)))
+
+
+def delong_p_value(is_case: Flags, first: Floats, second: Floats) -> float:
+    """For the difference between two AUCs on the same subjects."""
+    pairs = zip(_placements(is_case, first), _placements(is_case, second), strict=True)
+    cases, controls = (one - other for one, other in pairs)
+    variance = cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)
+    return float(2 * ndtr(-abs(cases.mean()) / np.sqrt(variance))) if variance else 1.0
+
+
+def corrected_t_p_value(differences: Floats, folds: Ints) -> float:
+    """Nadeau and Bengio's approximate test that per-subject differences in loss average zero."""
+    by_fold = np.bincount(folds, differences) / np.bincount(folds)
+    count = len(by_fold)
+    # Folds share most of their training rows, which a plain paired t-test ignores.
+    variance = by_fold.var(ddof=1) * (1 / count + 1 / (count - 1))
+    return (
+        float(2 * stdtr(count - 1, -abs(by_fold.mean()) / np.sqrt(variance))) if variance else 1.0
+    )
+
+
+def roc_points(is_case: Flags, scores: Floats) -> Floats:
+    """Rows of the false and the true positive rate, from (0, 0) to (1, 1)."""
+    thresholds = np.append(np.inf, np.unique(scores)[::-1])
+    return np.array(
+        [
+            1 - np.searchsorted(np.sort(own), thresholds) / len(own)
+            for own in (scores[~is_case], scores[is_case])
+        ]
+    )
+
+
+def box_m_p_value(first: Floats, second: Floats) -> float:
+    """Box's test that two groups of rows share one covariance."""
+    size, freedoms = first.shape[1], np.array([len(first), len(second)]) - 1
+    covariances = [np.atleast_2d(np.cov(own.T)) for own in (first, second)]
+    pooled = np.average(covariances, axis=0, weights=freedoms)
+    statistic = (
+        freedoms.sum() * np.linalg.slogdet(pooled)[1] - freedoms @ np.linalg.slogdet(covariances)[1]
+    )
+    shrink = 1 - ((1 / freedoms).sum() - 1 / freedoms.sum()) * (2 * size**2 + 3 * size - 1) / (
+        6 * (size + 1)
+    )
+    return float(chdtrc(size * (size + 1) / 2, statistic * shrink))
+
+
+def calibration_points(is_case: Flags, log_odds: Floats) -> Floats:
+    """Rows of the mean predicted chance and the share of cases, in bins of five or more."""
+    chances = expit(log_odds)
+    bins = np.minimum(chances * 10, 9).astype(int)
+    sizes = np.bincount(bins)
+    return np.array(
+        [np.bincount(bins, own)[sizes >= 5] / sizes[sizes >= 5] for own in (chances, is_case)]
+    )

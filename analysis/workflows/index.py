@@ -1,0 +1,46 @@
+"""How is the remodelling index distributed, and what do its percentiles look like?"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from analysis.data.study import Study
+from analysis.workflows.mode_result import ModeEvidence, ModePicture
+from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.modes import ModeAnalysis
+
+PERCENTILES = (5, 25, 75, 95)
+
+
+@dataclass(frozen=True, repr=False)
+class IndexDistribution:
+    """The picture's deformations lead to the shapes at the percentiles of the held-out scores."""
+
+    spec: ModeSpec
+    picture: ModePicture
+    evidence: ModeEvidence
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = np.percentile(self.evidence.scores, PERCENTILES).tolist()
+        shapes = zip(PERCENTILES, scores, self.picture.deformations.values(), strict=True)
+        return {
+            str(percentile): {
+                "score": score,
+                "measurements": {name: own.value(name, 1) for name in own.curves},
+            }
+            for percentile, score, own in shapes
+        }
+
+
+def index_distribution(study: Study, spec: ModeSpec) -> IndexDistribution:
+    analysis = ModeAnalysis(study, spec)
+    analysis.sample.groups("An index")
+    evidence, step = analysis.evidence(), analysis.training().fit(spec.recipe).step()
+    shapes = {
+        f"percentile:{percentile}": analysis.deformation(
+            np.percentile(evidence.scores, percentile) * step, 1.0
+        )
+        for percentile in PERCENTILES
+    }
+    return IndexDistribution(spec, replace(analysis.picture(), deformations=shapes), evidence)

@@ -1,0 +1,285 @@
+"""Where does one patient stand? They are scored by a model that never saw them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.arrays import Floats
+from analysis.data.body_size import with_body_size
+from analysis.data.columns import cell_text, typed_table
+from analysis.data.confounders import encode_one
+from analysis.data.names import find_name, words
+from analysis.data.study import Exclusion, Study
+from analysis.errors import InputError, listing
+from analysis.methods.geometry.segments import SEGMENTS
+from analysis.methods.statistics.norms import Norm
+from analysis.methods.statistics.validation import cross_validate
+from analysis.workflows.bullseye import Wall, wall_of
+from analysis.workflows.deformation import Deformation
+from analysis.workflows.measure import Measurement, measurements, sizes_of
+from analysis.workflows.mode_result import ModePicture
+from analysis.workflows.mode_spec import PatientSpec
+from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.shape_space import aligned_to
+
+_PERSON_COLUMNS = (["person"], ["patient"], ["participant"])
+_VISIT_COLUMNS = (["visit"], ["date"], ["age"])
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A value against the 95 % range of controls with the same confounders."""
+
+    label: str
+    unit: str
+    value: float
+    expected: float
+    low: float
+    high: float
+    z: float
+
+
+@dataclass(frozen=True)
+class Visit:
+    """`percentiles` are by group; they are None outside the cohort's range of confounders."""
+
+    name: str
+    score: float
+    percentiles: dict[str, float | None]
+    beyond: list[str]
+    measurements: dict[str, Standing]
+    thickness: dict[str, Standing]
+    outwards: dict[str, Standing]
+
+
+@dataclass(frozen=True, repr=False)
+class PatientResult:
+    """The picture's deformations lead to the patient and to the control expected in their place.
+
+    `scores` are the held-out scores of everyone else: the cases', then the controls'.
+    """
+
+    spec: PatientSpec
+    picture: ModePicture
+    visit: Visit
+    visits: list[Visit]
+    vertex_z: Floats
+    scores: tuple[Floats, Floats]
+    notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = {name: vars(own) for name, own in self.visit.measurements.items()}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("measurement")
+
+    def to_dict(self) -> dict[str, Any]:
+        def plain(visit: Visit) -> dict[str, Any]:
+            parts = {
+                "measurements": visit.measurements,
+                "wall_thickness": visit.thickness,
+                "wall_position": visit.outwards,
+            }
+            return {
+                "subject": visit.name,
+                "score": visit.score,
+                "percentile": visit.percentiles[self.picture.control],
+                "percentiles": visit.percentiles,
+                **{
+                    key: {name: dict(vars(own)) for name, own in part.items()}
+                    for key, part in parts.items()
+                },
+            }
+
+        return plain(self.visit) | {"visits": list(map(plain, self.visits)), "notes": self.notes}
+
+    def __repr__(self) -> str:
+        return f"<PatientResult of {self.visit.name}: score {self.visit.score:+.2f} SD>"
+
+
+def patient(
+    study: Study,
+    spec: PatientSpec,
+    newcomer: Study | None = None,
+    values: Mapping[str, object] | None = None,
+) -> PatientResult:
+    """Score `spec.subject` of the study, or a newcomer's visits. `values` are demographics."""
+    source = newcomer or study
+    if newcomer is None and spec.subject is None:
+        raise InputError("Pick a subject of the study, or give a new patient's files.")
+    visits = _in_order(source, list(source.subjects) if newcomer else _same_person(study, spec))
+    shown = find_name(spec.subject, visits, "subject") if spec.subject else visits[-1]
+    own_rows = () if newcomer else tuple(Exclusion(visit, "is the patient") for visit in visits)
+    analysis = ModeAnalysis(study, spec.for_model(), without=own_rows)
+    scorer = _Scorer(analysis)
+    found, notes = [], list(source.notes if newcomer else ())
+    for name in visits:
+        row = _with_body_size({**source.table.loc[name].dropna().to_dict(), **(values or {})})
+        try:
+            found.append(scorer.visit(name, _shapes_of(source, name, analysis), row))
+        except InputError as problem:
+            if name == shown:
+                raise InputError(" ".join([str(problem), *notes])) from None
+            notes.append(str(problem))
+    visit, shapes, vertex_z = next(own for own in found if own[0].name == shown)
+    if visit.beyond:
+        notes.append(
+            f"No percentile is given, and the ranges are extrapolated: {listing(visit.beyond)}."
+        )
+    if scorer.wall and not scorer.wall.is_oriented:
+        notes.append(
+            "The study has no RV, so the bullseye's septum is assumed to lie towards -x of "
+            "the files."
+        )
+    picture = replace(scorer.picture, deformations=shapes)
+    return PatientResult(
+        spec,
+        picture,
+        visit,
+        [own[0] for own in found],
+        vertex_z,
+        scorer.scores,
+        [*notes, *picture.notes],
+    )
+
+
+def _with_body_size(row: dict[str, object]) -> dict[str, object]:
+    cells = pd.DataFrame([row], dtype=object).map(cell_text)
+    return with_body_size(typed_table(cells, {})[0])[0].iloc[0].to_dict() | row if row else row
+
+
+def _column(table: pd.DataFrame, names: tuple[list[str], ...]) -> pd.Series | None:
+    found = (
+        table[c] for wanted in names for c in table if [w for w in words(c) if w != "id"] == wanted
+    )
+    return next(found, None)
+
+
+def _same_person(study: Study, spec: PatientSpec) -> list[str]:
+    subject, table = find_name(spec.subject or "", study.subjects, "subject"), study.table
+    named = spec.person_column and table[find_name(spec.person_column, table.columns, "column")]
+    people = named if spec.person_column else _column(table, _PERSON_COLUMNS)
+    # A column such as patient = yes or no names a group, not a person.
+    if not isinstance(people, pd.Series) or (not spec.person_column and people.nunique() < 3):
+        return [subject]
+    return list(table.index[(people == people[subject]) | (table.index == subject)])
+
+
+def _in_order(source: Study, visits: list[str]) -> list[str]:
+    when = _column(source.table.select_dtypes(exclude="str"), _VISIT_COLUMNS)
+    return visits if when is None else list(when[visits].sort_values(kind="stable").index)
+
+
+def _shapes_of(source: Study, subject: str, analysis: ModeAnalysis) -> list[Floats]:
+    own = {(s.structure, s.phase): s for s in source.shapes if subject in s.ids}
+    if lacking := [s.name for s in analysis.sets if (s.structure, s.phase) not in own]:
+        raise InputError(
+            f"{subject} lacks {listing(lacking)}. Add it, or choose other structures or phases."
+        )
+    return [own[s.structure, s.phase].of((subject,))[0] for s in analysis.sets]
+
+
+class _Scorer:
+    """The model and the controls' norms, fitted once for all visits."""
+
+    def __init__(self, analysis: ModeAnalysis) -> None:
+        self.analysis, sample, space = analysis, analysis.sample, analysis.space
+        is_case, recipe = sample.groups("Placing a patient"), analysis.spec.recipe
+        with analysis.threads():
+            self.model = analysis.training().fit(recipe)
+            scores = cross_validate(
+                analysis.shapes, sample.design, is_case, [recipe], analysis.folds()
+            ).scores[0]
+        self.scores, self.controls = (scores[is_case], scores[~is_case]), ~is_case
+        self.picture, self.wall = analysis.picture(), wall_of(analysis)
+        self.table = analysis.study.table.loc[list(sample.ids)]
+        self.measured = measurements(analysis.study, analysis.sets, space.sizes)
+        self.along_normals = np.einsum(
+            "kvi,vi->kv", space.axes.reshape(len(space.axes), -1, 3), self.picture.normals
+        )
+
+    def visit(
+        self, name: str, parts: list[Floats], row: Mapping[str, object]
+    ) -> tuple[Visit, dict[str, Deformation], Floats]:
+        analysis, sample, space = self.analysis, self.analysis.sample, self.analysis.space
+        terms, beyond = encode_one(name, row, self.table, sample.terms)
+        offset = aligned_to(space, analysis.sets, parts, analysis.spec.remove_size) - space.mean
+        score = float(self.model.scores(offset.ravel() @ space.axes.T, terms))
+        percentiles = {
+            group: None
+            if beyond
+            else float(100 * (np.mean(others < score) + np.mean(others <= score)) / 2)
+            for group, others in zip((sample.case, sample.control), self.scores, strict=True)
+        }
+        sizes = [
+            sizes_of(own[None], template)
+            for own, template in zip(parts, space.templates, strict=True)
+        ]
+        own = measurements(analysis.study, analysis.sets, sizes)
+        standings = {key: self._standing(own[key], key, terms) for key in own}
+        norm = Norm.of(analysis.shapes[self.controls], sample.design[self.controls], terms)
+        vertex_z = norm.through(self.along_normals).z(self.picture.signed_mm(offset))
+        thickness, outwards = _by_segment(self.wall, norm, offset, space.mean, space.axes)
+        expected = analysis.deformation(norm.expected - analysis.shapes.mean(axis=0), 1.0)
+        # A read-out compares the end of a curve with its middle.
+        curves = {
+            key: replace(
+                m, values=np.linspace(2 * standings[key].expected - m.values[0], m.values[0], 61)
+            )
+            for key, m in own.items()
+        }
+        shapes = {
+            "patient": Deformation(
+                (space.mean + offset - analysis.mean).astype(np.float32), 1.0, curves
+            ),
+            "expected": expected,
+        }
+        return (
+            Visit(name, score, percentiles, beyond, standings, thickness, outwards),
+            shapes,
+            vertex_z,
+        )
+
+    def _standing(self, own: Measurement, key: str, terms: Floats) -> Standing:
+        sample = self.analysis.sample
+        values = self.measured[key].values[sample.rows][self.controls, None]
+        # Sizes vary in proportion, so their ranges are found on a log scale.
+        in_log = own.unit != "%" and values.min() > 0 and own.values[0] > 0
+        there, back = (np.log, np.exp) if in_log else (np.positive, np.positive)
+        norm = Norm.of(there(values), sample.design[self.controls], terms)
+        expected, low, high = (float(back(figure[0])) for figure in (norm.expected, *norm.range()))
+        return Standing(
+            own.label,
+            own.unit,
+            float(own.values[0]),
+            expected,
+            low,
+            high,
+            float(norm.z(there(own.values))[0]),
+        )
+
+
+def _by_segment(
+    wall: Wall | None, norm: Norm, offset: Floats, mean: Floats, axes: Floats
+) -> list[dict[str, Standing]]:
+    if wall is None:
+        return [{}, {}]
+    found = []
+    for linear_map, origin in (
+        (wall.thickness, mean.ravel() @ wall.thickness),
+        (wall.outwards, None),
+    ):
+        own, values = norm.through(axes @ linear_map), offset.ravel() @ linear_map
+        shift = -own.expected if origin is None else origin
+        figures = np.column_stack(
+            [*(figure + shift for figure in (values, own.expected, *own.range())), own.z(values)]
+        )
+        found.append(
+            {
+                name: Standing(name, "mm", *row)
+                for name, row in zip(SEGMENTS, figures.tolist(), strict=True)
+            }
+        )
+    return found
