@@ -41,3 +41,14 @@ def error_rates(seeds, adjustment="covariate"):
         covered = np.mean([row.low < 0 < row.high for row in analysis.differences().values()])
         outcomes.append((p_value <= 0.05, vertex_map(analysis).min() <= 0.05, covered))
     return np.mean(outcomes, axis=0)
+
+
+def noise_comparison(seed):
+    """A comparison of 166 subjects whose shapes have nothing to do with their group."""
+    rng = np.random.default_rng(seed)
+    is_case = np.arange(166) < 80
+    table = pd.DataFrame(
+        {"group": np.where(is_case, "case", "control"), "age": rng.standard_normal(166)}
+    )
+    study = cs.Study.from_arrays(EGG + rng.normal(0, 0.3, (166, *EGG.shape)), FACES, table)
+    return cs.compare(study, cs.CompareSpec("group", confounders=("age",), seed=seed))

@@ -148,3 +148,17 @@ def test_imports_stay_light(code, unwanted):
         [sys.executable, "-c", f"{code}; import sys; assert {unwanted!r} not in sys.modules"],
         check=True,
     )
+
+
+def test_compare_and_patient_agree_with_the_api(command, tmp_path, athletes):
+    cs.Workspace().save(athletes, "hearts")
+    flags = ["hearts", "--outcome", "group", "--confounders", "age,sex", "--json"]
+    spec = {"outcome": "group", "confounders": ("age", "sex")}
+    models = command("compare", *flags, "--out", tmp_path / "compared")["models"]
+    expected = cs.compare(athletes, cs.CompareSpec(**spec)).table["held_out_auc"].to_dict()
+    assert {own["name"]: own["held_out"]["auc"] for own in models} == pytest.approx(expected)
+    placed = command("patient", *flags, "--subject", "sim002", "--out", tmp_path / "placed")
+    visit = cs.patient(athletes, cs.PatientSpec(**spec, subject="sim002")).visit
+    assert placed["percentile"] == pytest.approx(visit.percentiles["control"])
+    assert "ROC curves" in (tmp_path / "compared" / "report.html").read_text("utf-8")
+    assert "research tool" in (tmp_path / "placed" / "report.html").read_text("utf-8")

@@ -12,7 +12,14 @@ from analysis.data.arrays import Floats, Ints
 from analysis.data.shapes import NO_FACES, Mesh
 
 Status = Literal[
-    "complete", "missing", "cut off", "fragmented", "mirrored", "wrong scale", "poor fit"
+    "complete",
+    "missing",
+    "cut off",
+    "fragmented",
+    "mirrored",
+    "wrong scale",
+    "poor fit",
+    "impossible",
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 Place = tuple[str, str, str]

@@ -84,7 +84,10 @@ def present_patient(found: PatientResult) -> Presentation:
         if own is not None
     ]
     place = f", at {' and '.join(percentiles[::-1])}" if percentiles else ""
-    finding = f"{visit.name} has an index of {visit.score:+.2f} SD towards {groups[0]}{place}."
+    finding = (
+        f"{visit.name} has an index of {visit.score:+.2f} SD{place}. "
+        f"A higher index is more like {groups[0]}."
+    )
     scene = scene_data(picture, fixed=True)
     scene |= {"panes": ["patient", "expected"], "compared": True}
     scene["deformations"]["patient"]["z"] = packed(found.vertex_z)

@@ -88,7 +88,7 @@ def caption(picture: ModePicture, key: str) -> Caption:
         )
     if key.startswith("percentile:"):
         return Caption(
-            f"{key.partition(':')[2]}th percentile", "Along the mode, against the mean.", "", ""
+            f"{key.partition(':')[2]}th percentile", "The average shape at this index.", "", ""
         )
     if key == "patient":
         return Caption(

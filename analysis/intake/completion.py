@@ -14,7 +14,7 @@ from analysis.data.inspection import Inspection, Originals, Place, Status
 from analysis.data.masks import Mask
 from analysis.data.names import natural_order
 from analysis.data.shapes import Mesh, ShapeSet
-from analysis.errors import counted
+from analysis.errors import counted, listing
 from analysis.intake.assembly import Assembly
 from analysis.intake.correspondence import MIRRORED, wrong_scales
 from analysis.intake.meshing import Made, make_surfaces
@@ -27,7 +27,7 @@ from analysis.methods.geometry.procrustes import generalised_procrustes
 from analysis.methods.geometry.triangles import face_vectors, lengths
 
 _LONG_ORGAN = re.compile(r"(?i)cord|aorta|sophagus|trachea|vena|vein|artery|autochthon")
-_MOST_RENUMBERED = 6000
+_MOST_RENUMBERED, _MOST_VOLUME_ERROR = 6000, 0.25
 # Shares of a structure's volume that lie apart from its main piece.
 _FRAGMENTED, _TOO_FRAGMENTED = 0.05, 0.2
 _POOR_TIMES_USUAL, _POOR_SHARE_OF_SIZE, _POOR_FOLDED = 3.0, 0.012, 0.03
@@ -71,6 +71,7 @@ def complete(assembly: Assembly, spec: ImportSpec, runner: Runner) -> Completed:
     )
     kept = _judge(registered, inspections, made, spec)
     sets = _shape_sets(assembly, registered, kept, made)
+    notes += _doubts_about_hearts(registered, made)
     left_out = [i for place, i in inspections.items() if place not in kept and not i.measured_only]
     originals = Originals.of({place: mesh for place, mesh in meshes.items() if mesh.faces.size})
     return Completed(sets, list(inspections.values()), left_out, originals, notes)
@@ -113,7 +114,9 @@ def _screen(
         usual_area = _usual_area(name, phase, assembly) or np.quantile(
             [s.area_cm2 for s in surfaces], 0.5, method="higher"
         )
-        scales = wrong_scales(np.sqrt([s.area_cm2 / (usual_area or 1) for s in surfaces]))
+        sizes = np.sqrt([s.area_cm2 / (usual_area or 1) for s in surfaces])
+        # A lost slice thickness leaves a smaller gap than a wrong unit. It takes a crowd to see.
+        scales = wrong_scales(sizes, 2.0) if len(sizes) >= 10 else wrong_scales(sizes)
         for place, surface, scale in zip(places, surfaces, scales, strict=True):
             figures = surface.source_ml, surface.area_cm2, surface.cleaned_ml
             inspection = Inspection(
@@ -210,8 +213,15 @@ def _judge(
                 continue
             size_mm = 10 * np.sqrt(made[place].surface.area_cm2 / (4 * np.pi))
             limit = max(_POOR_TIMES_USUAL * usual * (len(fits) > 2), _POOR_SHARE_OF_SIZE * size_mm)
+            error = _volume_error(fit.vertices, registered.faces[place[1:]], made[place])
+            is_fatal = place in registered.mirrored or abs(error) > _MOST_VOLUME_ERROR
             if place in registered.mirrored:
                 finding = MIRRORED
+            elif is_fatal:
+                finding = (
+                    "poor fit",
+                    f"is unlike the others: its fit's volume is {error:+.0%} off.",
+                )
             elif inspection.status == "complete" and (
                 fit.distance > limit or fit.folded_share > _POOR_FOLDED
             ):
@@ -226,9 +236,35 @@ def _judge(
             inspections[place] = (
                 _marked(inspection, made[place], finding) if finding else inspection
             )
-            if finding is not MIRRORED or place[0] in spec.keep:
+            if not is_fatal or place[0] in spec.keep:
                 kept.add(place)
     return kept
+
+
+def _volume_error(vertices: Floats, faces: Ints, own: Made) -> float:
+    """Against a mask's own surface. A mesh may be an open sheet, whose volume means little."""
+    if not isinstance(own.piece.content, Mask):
+        return 0.0
+    volume_ml = abs(np.linalg.det(vertices[faces] - vertices.mean(axis=0)).sum()) / 6000
+    return float(volume_ml / own.surface.volume_ml - 1)
+
+
+def _doubts_about_hearts(registered: Registered, made: dict[Place, Made]) -> list[str]:
+    roles: dict[str, set[str]] = defaultdict(set)
+    for place in registered.fits:
+        roles[place[0]].add(made[place].role)
+    notes = []
+    if lone := [i for i, own in roles.items() if "rv" not in own and own & {"lv_endo", "lv_epi"}]:
+        notes.append(
+            f"No RV shows where the septum is in {listing(lone)}, so the LV's turn about its long "
+            "axis follows the files' axes."
+        )
+    if upturned := [p[0] for p in registered.upturned if isinstance(made[p].piece.content, Mask)]:
+        notes.append(
+            f"The hearts of {listing(sorted(set(upturned)))} point the other way from the rest. If "
+            "their slices were saved in reverse order they are mirror images; reverse them back."
+        )
+    return notes
 
 
 def _renumbered(fitted: Floats, faces: Ints, surface: Surface) -> Floats:

@@ -61,16 +61,18 @@ def sort_pieces(pieces: list[Piece], trusted: Collection[str], register_all: boo
     return found
 
 
-def wrong_scales(sizes: Floats) -> list[tuple[Status, str] | None]:
+def wrong_scales(sizes: Floats, gap: float = _ODD_GAP) -> list[tuple[Status, str] | None]:
     """Which sizes, relative to the usual one, are in another unit.
 
     A cohort may span a tenfold range, but a slip of the unit leaves a gap in it.
     """
     ordered = np.sort(np.append(sizes, 1))
-    edges = ordered[1:][ordered[1:] > _ODD_GAP * ordered[:-1]]
+    edges = ordered[1:][ordered[1:] > gap * ordered[:-1]]
     is_odd = np.digitize(sizes, edges) != np.digitize(1, edges)
     return [
-        ("wrong scale", f"is {size:.2g} times the usual size. Check its unit.") if odd else None
+        ("wrong scale", f"is {size:.2g} times the usual size. Check its unit or spacing.")
+        if odd
+        else None
         for size, odd in zip(sizes, is_odd, strict=True)
     ]
 

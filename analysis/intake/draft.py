@@ -236,7 +236,8 @@ class Draft:
         sets = sorted(
             [*ends, *sets], key=lambda s: (phase_order(s.phase), natural_order(s.structure))
         )
-        excluded += [Exclusion(out.subject, out.detail) for out in left_out]
+        # Shapes that were lost matter more than rows that never had one.
+        excluded = [*(Exclusion(out.subject, out.detail) for out in left_out), *excluded]
         latest = {own.place: own for own in (*assembly.left_out, *inspections)}
         study = Study(
             self.table[0],
@@ -253,7 +254,7 @@ class Draft:
         if poor := [i for i in done.inspections if i.status == "poor fit" and i.fit_mm]:
             worst = sorted(poor, key=lambda inspection: -(inspection.fit_mm or 0))
             notes.append(
-                f"Poor fits, worst first: {listing(f'{i.subject} ({i.structure})' for i in worst)}."
+                f"Poor fits, worst first: {listing(dict.fromkeys(i.subject for i in worst))}."
             )
         labels = {own.pieces[0].label: name for name, own in assembly.structures.items()}
         named = {

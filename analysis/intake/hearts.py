@@ -79,7 +79,7 @@ def without_impossible(
     for shapes in sets:
         faulty = [i for i in shapes.ids if i in faults and shapes.body == "heart"]
         left_out += [
-            Inspection(i, shapes.structure, shapes.phase, "poor fit", faults[i]) for i in faulty
+            Inspection(i, shapes.structure, shapes.phase, "impossible", faults[i]) for i in faulty
         ]
         if ids := tuple(i for i in shapes.ids if not faulty or i not in faults):
             kept.append(

@@ -23,6 +23,7 @@ from analysis.intake.path_words import (
 UNNAMED = "shape"
 _SUBJECT_PREFIX = re.compile(r"(?i)(patient|pat|pt|p|subject|subj|sub|s|case|id)\W?_?\d")
 _GROUP_WORD = re.compile(r"(?i)controls?|ctrl|ctl|hc|healthy|normal|patients?|cases?")
+_COUNTED_ORGAN = re.compile(r"(?i)(^|_)(ribs?|vertebrae?|dis[ck]|tooth|segment|lobe)(_|$)")
 _MOST_ID_WORDS = 5
 
 
@@ -150,8 +151,9 @@ def _is_a_file_an_organ(
         all(map(_has_digit, subjects)) or len(subjects) > len(stems)
     )
     only_in_files = not any(word.depth for left in beside for word in left)
-    numberless = any(not _has_digit("".join(path.in_file)) for path in paths)
-    return in_folders and recur and only_in_files and numberless
+    names = ["_".join(stem) for stem in stems]
+    not_frames = any(not _has_digit(name) or _COUNTED_ORGAN.search(name) for name in names)
+    return in_folders and recur and only_in_files and not_frames
 
 
 def _is_factor(

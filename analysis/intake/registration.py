@@ -15,7 +15,7 @@ from analysis.intake.parallel import Runner
 from analysis.methods.geometry.axes import apex_and_base
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.procrustes import generalised_procrustes
-from analysis.methods.geometry.triangles import face_vectors, lengths, taubin_smoothed
+from analysis.methods.geometry.triangles import face_vectors, lengths, taubin_smoothed, unit
 from analysis.methods.registration.cloud import Cloud
 from analysis.methods.registration.fit import Fit, Warpable, fit_template
 from analysis.methods.registration.pose import Pose, find_pose, spun_to_match
@@ -42,6 +42,7 @@ class Registered:
     fits: dict[Place, Fit | None]
     faces: dict[tuple[str, str], Ints]
     mirrored: set[Place]
+    upturned: set[Place]
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,28 @@ def register(
         p: ready.get(p[1:]) or means[name] for name, places in of_structure.items() for p in places
     }
     faces = {place[1:]: template.faces for place, template in templates.items()}
-    return Registered(fit_all("Registering surfaces", templates), faces, mirrored)
+    axes = {
+        place: rotations[place] @ axis
+        for name, places in of_structure.items()
+        if structures[name].role == "lv_endo"
+        for axis in unit(_long_axis(templates[places[0]].vertices, faces[places[0][1:]])[None])
+        for place in places
+    }
+    return Registered(fit_all("Registering surfaces", templates), faces, mirrored, _upturned(axes))
+
+
+def _upturned(axes: Mapping[Place, Floats]) -> set[Place]:
+    """Those whose long axis, in their files, runs against that of most.
+
+    A heart is too nearly symmetric for its shape to show that its slices were reversed.
+    """
+    if len(axes) < 3:
+        return set()
+    directions = np.array(list(axes.values()))
+    along = directions @ directions[(directions[:200] @ directions.T > 0.7).sum(axis=1).argmax()]
+    if np.mean(along > 0.7) < 0.5:
+        return set()
+    return {place for place, cosine in zip(axes, along, strict=True) if cosine < -0.7}
 
 
 def _orient(

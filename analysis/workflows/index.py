@@ -36,7 +36,9 @@ class IndexDistribution:
 def index_distribution(study: Study, spec: ModeSpec) -> IndexDistribution:
     analysis = ModeAnalysis(study, spec)
     analysis.sample.groups("An index")
-    evidence, step = analysis.evidence(), analysis.training().fit(spec.recipe).step()
+    evidence, model = analysis.evidence(), analysis.training().fit(spec.recipe)
+    # Not the mode's own step: a percentile should look like the subjects who score there.
+    step = model.score_sd * model.likeliest_step()
     shapes = {
         f"percentile:{percentile}": analysis.deformation(
             np.percentile(evidence.scores, percentile) * step, 1.0

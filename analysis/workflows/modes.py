@@ -179,9 +179,7 @@ class ModeAnalysis(Setting):
         if "pls" in spec.reducer and (used := len(reduction.basis)) < recipe.pls_components:
             notes.append(f"These shapes allow {used} PLS components, not {recipe.pls_components}.")
         if (folds := self.fold_count) < spec.folds:
-            notes.append(
-                f"Validation used {folds} folds, one for each subject of the smaller group."
-            )
+            notes.append(f"There are enough subjects for {folds} folds, not {spec.folds}.")
         if spec.picked:
             notes.append("The held-out figures allow for having picked this model from the grid.")
         if spec.remove_size:

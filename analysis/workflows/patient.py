@@ -17,7 +17,7 @@ from analysis.errors import InputError, listing
 from analysis.methods.geometry.segments import SEGMENTS
 from analysis.methods.statistics.norms import Norm
 from analysis.methods.statistics.validation import cross_validate
-from analysis.workflows.bullseye import Wall, wall_of
+from analysis.workflows.bullseye import wall_of
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.measure import Measurement, measurements, sizes_of
 from analysis.workflows.mode_result import ModePicture
@@ -114,16 +114,17 @@ def patient(
     own_rows = () if newcomer else tuple(Exclusion(visit, "is the patient") for visit in visits)
     analysis = ModeAnalysis(study, spec.for_model(), without=own_rows)
     scorer = _Scorer(analysis)
-    found, notes = [], list(source.notes if newcomer else ())
+    found, notes = {}, list(source.notes if newcomer else ())
     for name in visits:
         row = _with_body_size({**source.table.loc[name].dropna().to_dict(), **(values or {})})
         try:
-            found.append(scorer.visit(name, _shapes_of(source, name, analysis), row))
+            found[name] = scorer.visit(name, _shapes_of(source, name, analysis), row)
         except InputError as problem:
             if name == shown:
                 raise InputError(" ".join([str(problem), *notes])) from None
             notes.append(str(problem))
-    visit, shapes, vertex_z = next(own for own in found if own[0].name == shown)
+    visit, offset, terms = found[shown]
+    shapes, vertex_z = scorer.drawn(visit, offset, terms)
     if visit.beyond:
         notes.append(
             f"No percentile is given, and the ranges are extrapolated: {listing(visit.beyond)}."
@@ -138,7 +139,7 @@ def patient(
         spec,
         picture,
         visit,
-        [own[0] for own in found],
+        [own[0] for own in found.values()],
         vertex_z,
         scorer.scores,
         [*notes, *picture.notes],
@@ -196,17 +197,20 @@ class _Scorer:
         self.picture, self.wall = analysis.picture(), wall_of(analysis)
         self.table = analysis.study.table.loc[list(sample.ids)]
         self.measured = measurements(analysis.study, analysis.sets, space.sizes)
-        self.along_normals = np.einsum(
-            "kvi,vi->kv", space.axes.reshape(len(space.axes), -1, 3), self.picture.normals
-        )
+        self.segment_maps = [
+            (own, space.axes @ own)
+            for own in ((self.wall.thickness, self.wall.outwards) if self.wall else ())
+        ]
 
     def visit(
         self, name: str, parts: list[Floats], row: Mapping[str, object]
-    ) -> tuple[Visit, dict[str, Deformation], Floats]:
+    ) -> tuple[Visit, Floats, Floats]:
+        """With the aligned shape's offset from the mean, and the confounders' terms."""
         analysis, sample, space = self.analysis, self.analysis.sample, self.analysis.space
         terms, beyond = encode_one(name, row, self.table, sample.terms)
         offset = aligned_to(space, analysis.sets, parts, analysis.spec.remove_size) - space.mean
-        score = float(self.model.scores(offset.ravel() @ space.axes.T, terms))
+        coordinates = space.axes @ offset.ravel().astype(space.axes.dtype)
+        score = float(self.model.scores(coordinates, terms))
         percentiles = {
             group: None
             if beyond
@@ -219,28 +223,56 @@ class _Scorer:
         ]
         own = measurements(analysis.study, analysis.sets, sizes)
         standings = {key: self._standing(own[key], key, terms) for key in own}
-        norm = Norm.of(analysis.shapes[self.controls], sample.design[self.controls], terms)
-        vertex_z = norm.through(self.along_normals).z(self.picture.signed_mm(offset))
-        thickness, outwards = _by_segment(self.wall, norm, offset, space.mean, space.axes)
-        expected = analysis.deformation(norm.expected - analysis.shapes.mean(axis=0), 1.0)
-        # A read-out compares the end of a curve with its middle.
-        curves = {
-            key: replace(
-                m, values=np.linspace(2 * standings[key].expected - m.values[0], m.values[0], 61)
-            )
-            for key, m in own.items()
-        }
-        shapes = {
-            "patient": Deformation(
-                (space.mean + offset - analysis.mean).astype(np.float32), 1.0, curves
-            ),
-            "expected": expected,
-        }
+        thickness, outwards = self._by_segment(offset, terms)
         return (
             Visit(name, score, percentiles, beyond, standings, thickness, outwards),
-            shapes,
-            vertex_z,
+            offset,
+            terms,
         )
+
+    def drawn(
+        self, visit: Visit, offset: Floats, terms: Floats
+    ) -> tuple[dict[str, Deformation], Floats]:
+        """The ways to the patient and to the expected shape, and each vertex's z."""
+        analysis, space = self.analysis, self.analysis.space
+        norm = self._norm(analysis.shapes, terms)
+        along_normals = np.einsum(
+            "kvi,vi->kv", space.axes.reshape(len(space.axes), -1, 3), self.picture.normals
+        )
+        vertex_z = norm.through(along_normals).z(self.picture.signed_mm(offset))
+        expected = analysis.deformation(norm.expected - analysis.shapes.mean(axis=0), 1.0)
+        # A read-out compares the end of a curve with its middle.
+        usual, actual, ramp = {}, {}, np.linspace(-1, 1, 61)
+        for key, own in visit.measurements.items():
+            usual[key] = replace(self.measured[key], values=np.full_like(ramp, own.expected))
+            actual[key] = replace(
+                usual[key], values=own.expected + ramp * (own.value - own.expected)
+            )
+        to_patient = (space.mean + offset - analysis.mean).astype(np.float32)
+        shapes = {
+            "patient": Deformation(to_patient, 1.0, actual),
+            "expected": replace(expected, curves=usual),
+        }
+        return shapes, vertex_z
+
+    def _norm(self, values: Floats, terms: Floats) -> Norm:
+        return Norm.of(values[self.controls], self.analysis.sample.design[self.controls], terms)
+
+    def _by_segment(self, offset: Floats, terms: Floats) -> list[dict[str, Standing]]:
+        """Thickness is given whole, and position from where it is expected."""
+        found: list[dict[str, Standing]] = [{}, {}]
+        for number, (of_vertices, of_axes) in enumerate(self.segment_maps):
+            norm, values = (
+                self._norm(self.analysis.shapes @ of_axes, terms),
+                offset.ravel() @ of_vertices,
+            )
+            shift = -norm.expected if number else self.analysis.space.mean.ravel() @ of_vertices
+            figures = np.column_stack([values, norm.expected, *norm.range()]) + shift[:, None]
+            for name, row, z in zip(
+                SEGMENTS, figures.tolist(), norm.z(values).tolist(), strict=True
+            ):
+                found[number][name] = Standing(name, "mm", row[0], row[1], row[2], row[3], z)
+        return found
 
     def _standing(self, own: Measurement, key: str, terms: Floats) -> Standing:
         sample = self.analysis.sample
@@ -259,27 +291,3 @@ class _Scorer:
             high,
             float(norm.z(there(own.values))[0]),
         )
-
-
-def _by_segment(
-    wall: Wall | None, norm: Norm, offset: Floats, mean: Floats, axes: Floats
-) -> list[dict[str, Standing]]:
-    if wall is None:
-        return [{}, {}]
-    found = []
-    for linear_map, origin in (
-        (wall.thickness, mean.ravel() @ wall.thickness),
-        (wall.outwards, None),
-    ):
-        own, values = norm.through(axes @ linear_map), offset.ravel() @ linear_map
-        shift = -own.expected if origin is None else origin
-        figures = np.column_stack(
-            [*(figure + shift for figure in (values, own.expected, *own.range())), own.z(values)]
-        )
-        found.append(
-            {
-                name: Standing(name, "mm", *row)
-                for name, row in zip(SEGMENTS, figures.tolist(), strict=True)
-            }
-        )
-    return found

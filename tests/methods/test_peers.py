@@ -10,9 +10,13 @@ from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.procrustes import generalised_procrustes
 from analysis.methods.geometry.surface import volumes_and_areas
 from analysis.methods.registration import cpd
+from analysis.methods.statistics.comparison import delong_p_value, delong_variance
 from analysis.methods.statistics.deflation import confounder_effects
+from analysis.methods.statistics.imca import lda_direction
+from analysis.methods.statistics.logistic import fit_logistic
 from analysis.methods.statistics.pca import principal_components
 from analysis.methods.statistics.pls import fit_pls
+from analysis.methods.statistics.validation import auc
 
 
 @pytest.fixture
@@ -105,3 +109,40 @@ def test_coherent_point_drift(reference, kind, outliers):
     peer = reference("cpd/pycpd_rustcpd.json")[f"w={outliers}"]["pycpd"][kind]
     assert_agrees(moved, peer["points"], 1e-7)
     assert variance == pytest.approx(peer["sigma2"], rel=1e-7)
+
+
+def test_logistic_regression(reference):
+    data, peer = reference("logistic/data.csv"), reference("logistic/glm.json")
+    fit = fit_logistic(data[:, 1:], data[:, 0] == 1)
+    assert not fit.is_firth
+    assert_agrees(fit.coefficients, peer["coef"], 1e-8)
+    assert_agrees(fit.errors, peer["se"], 1e-6)
+    assert_agrees(
+        [fit.deviance, fit.aic, fit.bic], [peer[k] for k in ("deviance", "aic", "bic")], 1e-9
+    )
+
+
+def test_separated_groups_get_firths_fit(reference):
+    data, peer = reference("firth/data.csv"), reference("firth/brglm2.json")
+    fit = fit_logistic(data[:, 1:], data[:, 0] == 1)
+    assert fit.is_firth
+    assert_agrees(fit.coefficients, peer["coef"], 1e-6)
+    assert_agrees(fit.errors, peer["se"], 1e-6)
+
+
+def test_lda(reference):
+    data = reference("lda/two.csv")
+    data -= data.mean(axis=0)
+    direction = lda_direction(data[:, 1:], data[:, 0])
+    assert_agrees(direction, np.ravel(reference("lda/two.json")["unit_direction"]), 1e-8)
+
+
+def test_delong(reference):
+    data, peer = reference("delong/data.csv"), reference("delong/proc.json")
+    is_case, scores = data[:, 0] == 1, dict(zip("abc", data[:, 1:].T, strict=True))
+    for name, own in peer["single"].items():
+        assert auc(is_case, scores[name]) == pytest.approx(own["auc"], rel=1e-9)
+        assert delong_variance(is_case, scores[name]) == pytest.approx(own["var"], rel=1e-9)
+    for pair in peer["paired"]:
+        p_value = delong_p_value(is_case, scores[pair["first"]], scores[pair["second"]])
+        assert p_value == pytest.approx(pair["p"], rel=1e-8)

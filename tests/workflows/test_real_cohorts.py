@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,13 @@ from tests.cohorts import reasons
 from tests.organs import surface_errors
 
 
-def test_the_2291_hearts(lv_cohort):
-    study = cs.read_study(lv_cohort)
+@pytest.fixture(scope="module")
+def hearts(lv_cohort):
+    return cs.read_study(lv_cohort)
+
+
+def test_the_2291_hearts(hearts):
+    study = hearts
     assert (len(study.subjects), study.structures, study.phases) == (
         2291,
         ("lv_endo", "lv_epi"),
@@ -22,6 +29,17 @@ def test_the_2291_hearts(lv_cohort):
     for deformation in result.picture.deformations.values():
         edv, esv = (deformation.curves[name].values for name in ("lv_edv_ml", "lv_esv_ml"))
         assert ((esv > 0) & (esv < edv)).all()
+
+
+def test_the_index_of_the_2291_hearts_beats_volume_and_ejection_fraction(hearts):
+    found = cs.compare(hearts, cs.CompareSpec("Group", columns=("EDVI", "EF")))
+    areas = found.table["held_out_auc"]
+    assert areas["EDVI and EF"] == pytest.approx(0.951, abs=0.003)
+    assert min(areas["LDA ED + ES"], areas["IMCA ED + ES"]) >= 0.965
+    for reducer in ("lda", "imca"):
+        shapes = cs.index_distribution(hearts, cs.ModeSpec("Group", reducer=reducer)).to_dict()
+        low, high = shapes["5"]["measurements"], shapes["95"]["measurements"]
+        assert all(high[name] > low[name] for name in ("lv_edv_ml", "lv_esv_ml", "lv_sphericity"))
 
 
 def test_a_biventricular_series(shared):
@@ -158,3 +176,15 @@ def test_the_lab_on_brains(shared):
     _, patterns, sure = ask_the_lab(study, cs.StressSpec("sex", confounders=("age", "handed")))
     assert list(patterns.to_dict()) == ["age", "handed=r"]
     assert len(sure.vertex_p) == 24
+
+
+def test_a_new_label_map_is_placed_as_the_same_subject_of_the_study_is(shared, acdc):
+    spec = cs.PatientSpec("group", case="DCM", control="NOR", subject="patient003")
+    files = sorted((shared / "data" / "acdc" / "labels").rglob("patient003*.nii.gz"))
+    inside = cs.patient(acdc, spec).visit
+    outside = cs.patient(acdc, replace(spec, subject=None), cs.read_patient(acdc, files)).visit
+    assert outside.percentiles["NOR"] == inside.percentiles["NOR"] == 100
+    for name in ("lv_edv_ml", "lv_esv_ml", "lv_mass_g"):
+        assert outside.measurements[name].value == pytest.approx(
+            inside.measurements[name].value, rel=0.02
+        )

@@ -17,7 +17,7 @@ def present_balance(found: Balance) -> Presentation:
         [
             _name(row),
             *(_summary(row, own) for own in (row.case, row.control)),
-            f"{row.standardised_difference:+.2f}",
+            f"{row.standardised_difference:+.2f}".replace("+nan", "no overlap"),
             p_text(row.p_value),
             str(row.missing),
         ]

@@ -168,9 +168,11 @@ def prepare(study: Study, spec: StressSpec) -> tuple[Setting, str, int]:
         study.table.loc[list(setting.sample.ids), variable],
     )
     thinned = is_case if spec.downsample == "cases" else ~is_case
-    if column_type(column) == "text" or column[thinned].nunique() < 2:
+    is_unordered = column_type(column) != "number" and column.nunique() > 2
+    if is_unordered or column_type(column) == "text" or column[thinned].nunique() < 2:
         raise InputError(
-            f"{variable} doesn't rank the {spec.downsample}. Choose another column to unbalance."
+            f"{variable} doesn't rank the {spec.downsample}. "
+            "Unbalance a number or a two-level column."
         )
     count = round(spec.keep * thinned.sum())
     if count < SMALLEST_GROUP:

@@ -34,7 +34,9 @@ def summary(study: Study, surfaces: pd.DataFrame) -> str:
         if len(fits)
         else ""
     )
-    return f"{counted(len(study.subjects), 'subject')}, and of their shapes {statuses}.{fit}"
+    withheld = f" ({len(study.withheld)} excluded)" if study.withheld else ""
+    subjects = counted(len(study.subjects), "subject") + withheld
+    return f"{subjects}, and of their shapes {statuses}.{fit}"
 
 
 def status_grid(surfaces: pd.DataFrame) -> html.Section:
@@ -63,7 +65,7 @@ def status_grid(surfaces: pd.DataFrame) -> html.Section:
             "wrapHeaderText": True,
             "autoHeaderHeight": True,
             "cellClassRules": colours,
-            "minWidth": 84,
+            "minWidth": 100,
         }
         for number, key in enumerate(sets)
     ]
