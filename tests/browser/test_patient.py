@@ -2,12 +2,12 @@
 
 import re
 
-import meshio
 import pytest
 from playwright.sync_api import expect
 
 import cohortshape as cs
 from tests.browser.steps import drawn, frames, pick, upload
+from tests.cohorts import write_mesh
 from tests.serving import settled
 
 CONFOUNDERS = ("age", "bsa", "sex")
@@ -39,9 +39,8 @@ def test_a_new_patients_meshes_are_scored_once_their_confounders_are_typed(
 ):
     others = cs.simulate_athletes(seed=9)
     for (structure, _), vertices in others.vertices.items():
-        mesh = meshio.Mesh(vertices[0], [("triangle", others.faces[structure])])
-        mesh.write(tmp_path / f"new01_{structure}.obj")
-    files = sorted(tmp_path.glob("*.obj"))
+        write_mesh(tmp_path / f"new01_{structure}.ply", vertices[0], others.faces[structure])
+    files = sorted(tmp_path.glob("*.ply"))
     hearts.get_by_role("link", name="Patient").click()
     expect(hearts.locator("#finding")).to_contain_text("sim001")
     upload(hearts, files, "Choose files")

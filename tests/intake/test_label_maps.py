@@ -278,3 +278,34 @@ def test_a_registered_study_is_stored_whole(tmp_path):
     assert (stored.inspections, stored.measured_only) == (study.inspections, ("ribs",))
     assert (stored.originals.get(place).faces == study.originals.get(place).faces).all()
     assert cs.measure(stored).equals(cs.measure(study))
+
+
+def test_a_ct_beside_many_organs_is_passed_over(tmp_path):
+    for subject in ("s1", "s2"):
+        for organ, mask in (("spleen", LEFT), ("liver", RIGHT), ("stomach", LIVER)):
+            save_nifti(tmp_path / subject / "segmentations" / f"{organ}.nii.gz", mask, AFFINE)
+        save_nifti(tmp_path / subject / "ct.nii.gz", POINTS[..., 0].astype("f4") * 7.3, AFFINE)
+    assert not read(tmp_path).excluded
+
+
+def test_hearts_that_lost_their_spacing_their_order_or_their_rv_are_named(tmp_path):
+    for number in range(12):
+        labels, affine = heart_stack(0.9 + 0.02 * number)
+        labels = {1: labels[..., ::-1], 2: np.where(labels == 1, 0, labels)}.get(number, labels)
+        save_nifti(tmp_path / f"h{number}.nii.gz", labels, affine if number else np.eye(4))
+    study = read(tmp_path, labels="acdc")
+    assert "Check its unit or spacing" in reasons(study)["h0"]
+    assert "h0" not in study.subjects
+    notes = " ".join(study.notes)
+    assert "The hearts of h1 point the other way" in notes
+    assert "No RV shows where the septum is in h2," in notes
+
+
+def test_a_fit_that_loses_the_volume_is_left_out(tmp_path):
+    radius = np.hypot(POINTS[..., 0], POINTS[..., 1])
+    ring = np.hypot(radius - 32, POINTS[..., 2]) < 5
+    for number, mask in enumerate([ring, *(ellipsoid(POINTS, 0, r) for r in (20, 21, 22))]):
+        save_nifti(tmp_path / f"s{number}.nii.gz", mask, AFFINE)
+    study = read(tmp_path)
+    assert "fit's volume" in reasons(study)["s0"]
+    assert study.subjects == ("s1", "s2", "s3")

@@ -69,3 +69,9 @@ def test_a_pattern_overrules_inference():
     ]
     with pytest.raises(cs.InputError, match="doesn't fit x/A7"):
         names_by_pattern(paths, "{subject}-{phase}")
+
+
+def test_numbered_ribs_are_structures_and_not_frames():
+    truth = list(product(NUMBERED, [f"rib_left_{n}" for n in (1, 2, 3)], [""]))
+    paths = [f"{subject}/segmentations/{rib}.nii.gz" for subject, rib, _ in truth]
+    assert candidate_names(paths)[0] == truth

@@ -204,3 +204,10 @@ def test_each_result_survives_the_cache_and_gives_figures_and_a_report(tmp_path,
     assert cached.to_dict() == first.to_dict()
     assert bool(cs.figures(cached)) == (question != "confounder_patterns")
     assert cs.write_report(cached, tmp_path).stat().st_size > 10**6
+
+
+def test_sites_have_no_order_to_unbalance_by(simulated):
+    table = simulated.table.assign(site=np.array(["A", "B", "C"])[np.arange(166) % 3])
+    study = cs.Study.from_arrays(simulated.vertices, simulated.faces, table)
+    with pytest.raises(cs.InputError, match="site doesn't rank"):
+        cs.stress(study, replace(SPEC, bias_on="site"))
