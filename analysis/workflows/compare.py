@@ -130,11 +130,9 @@ def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) ->
         progress("Validating the indices", done, len(choices))
         shapes = setting.shapes_at(chosen)
         recipes = [replace(spec.recipe, reducer=reducer) for reducer in INDICES]
-        with setting.threads():
-            found, training = (
-                cross_validate(shapes, design, is_case, recipes, folds),
-                setting.training(shapes=shapes),
-            )
+        with setting.threads(with_imca=True):
+            found = cross_validate(shapes, design, is_case, recipes, folds)
+            training = setting.training(shapes=shapes)
             for recipe, log_odds, scores in zip(
                 recipes, found.predictions, found.scores, strict=True
             ):

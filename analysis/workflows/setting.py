@@ -63,8 +63,9 @@ class Setting:
             )
         self.shapes = self.space.coordinates[self.sample.rows]
 
-    def threads(self) -> AbstractContextManager[None]:
-        return threads_for(self.shapes.size)
+    def threads(self, with_imca: bool = False) -> AbstractContextManager[None]:
+        # IMCA alternates between NumPy's and SciPy's BLAS, whose idle threads spin on the cores.
+        return threads_for(0 if with_imca or self.spec.reducer == "imca" else self.shapes.size)
 
     def random(self, purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose, so that none changes another's draws."""
