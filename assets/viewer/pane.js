@@ -58,6 +58,7 @@ CohortShape.Pane = class {
     const shapes = viewer.shapesAt(deformation.step, position, values);
     this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
     if (viewer.scale && this.key === "difference") this.position.textContent = `${deformation.unit} ${viewer.outcomeValue}`;
+    this.position.dataset.phases = viewer.options.phase === "both" ? `${viewer.phases[0]} left, ${viewer.phases[1]} right` : "";
     this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
     this.curves.follow(deformation, share);
     await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), this.ghost(shapes));

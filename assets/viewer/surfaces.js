@@ -74,3 +74,17 @@ CohortShape.Surfaces = class {
     return Plotly.downloadImage({ data, layout }, { format: "png", width: 900, height: 720, scale: 2, filename });
   }
 };
+
+// WebGL canvases print blank, so each is stood in for by a plain copy.
+addEventListener("beforeprint", () => {
+  for (const view of document.querySelectorAll(".surfaces:has(canvas)")) {
+    // The buffer holds a picture only just after a draw, and Plotly.toImage would come too late.
+    const { glplot } = view.querySelector(".plot")._fullLayout.scene._scene;
+    glplot.redraw();
+    const drawn = glplot.canvas;
+    const still = CohortShape.element("canvas", { className: "still", width: drawn.width, height: drawn.height });
+    still.getContext("2d").drawImage(drawn, 0, 0);
+    view.append(still);
+  }
+});
+addEventListener("afterprint", () => document.querySelectorAll(".surfaces .still").forEach((still) => still.remove()));

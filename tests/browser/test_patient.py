@@ -11,6 +11,12 @@ from tests.cohorts import write_mesh
 from tests.serving import settled
 
 CONFOUNDERS = ("age", "bsa", "sex")
+# At the centre of each 3-D view, as it goes to the printer.
+PRINTED_OPACITY = """() => {
+  dispatchEvent(new Event("beforeprint"));
+  return [...document.querySelectorAll(".still")].map(
+    (own) => own.getContext("2d").getImageData(own.width / 2, own.height / 2, 1, 1).data[3]);
+}"""
 
 
 def test_models_are_compared_and_the_index_is_drawn(hearts, athletes):
@@ -32,6 +38,7 @@ def test_a_subject_is_placed_and_prints_on_one_page(hearts, athletes):
     expect(hearts.locator("#panels .js-plotly-plot")).to_have_count(3)
     expect(hearts.get_by_text("research tool")).to_have_count(1)
     assert re.search(rb"/Count (\d+)", hearts.pdf(format="A4"))[1] == b"1"
+    assert hearts.evaluate(PRINTED_OPACITY) == [255, 255]
 
 
 def test_a_new_patients_meshes_are_scored_once_their_confounders_are_typed(
