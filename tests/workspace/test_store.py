@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ import pytest
 import cohortshape as cs
 from analysis.workflows import shape_space
 from analysis.workspace import cache, store
-from tests.cohorts import blob_study
+from tests.cohorts import blob_study, volume_ml
 
 SPEC = cs.ModeSpec("group", confounders=("age",))
 
@@ -79,3 +81,18 @@ def test_a_newer_format_is_refused_but_listed_and_can_be_deleted():
         workspace.open("a")
     workspace.delete(workspace.studies()[0].name)
     assert not manifest.parent.exists()
+
+
+def test_a_study_stored_in_format_1_opens_whole(tmp_path):
+    """The folder is frozen: if this fails, write a migration, and leave the folder as it is."""
+    shutil.copytree(Path(__file__).parent / "format1", tmp_path / "old" / "studies")
+    study = cs.Workspace(tmp_path / "old").open("Simulated spleens")
+    volumes = [11.776, 17.408, 25.088]
+    assert cs.measure(study)["spleen_volume_ml"].tolist() == pytest.approx(volumes, abs=1e-3)
+    assert [own.volume_ml for own in study.inspections] == pytest.approx(volumes)
+    assert study.table["group"].tolist() == ["a", "b", "a"]
+    assert study.table["age"].dropna().to_dict() == {"s1": 50, "s3": 61.5}
+    assert [(own.subject, own.reason) for own in study.withheld] == [("s2", "motion")]
+    assert ([own.subject for own in study.excluded], study.labels) == (["s4"], {2: "spleen"})
+    original = study.originals.get(("s3", "spleen", ""))
+    assert volume_ml(original.vertices, original.faces) == pytest.approx(25.088, abs=0.01)
