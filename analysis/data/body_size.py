@@ -1,9 +1,12 @@
 """Body surface area and body mass index, derived from height and weight."""
 
+import re
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from analysis.data.columns import column_type
+from analysis.data.columns import cell_text, column_type, typed_table
 from analysis.data.names import words
 from analysis.errors import listing
 
@@ -51,6 +54,29 @@ def with_body_size(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if len(implausible):
         notes.append(f"No BSA or BMI for {listing(implausible)}: check their height and weight.")
     return table.assign(**{k: values.where(plausible) for k, values in derived.items()}), notes
+
+
+def one_row(
+    stored: Mapping[str, object], typed: Mapping[str, object]
+) -> tuple[dict[str, object], list[str]]:
+    """One subject's values, typed over stored, with BSA and BMI or else notes on why not."""
+    row = dict(stored)
+    if any(set(words(name)) & (_HEIGHT_WORDS | _WEIGHT_WORDS) for name in typed):
+        row = {name: own for name, own in row.items() if name not in ("bsa", "bmi")}
+    row |= typed
+    # A unit that is typed after a number counts as if it stood in the header.
+    cells = {}
+    for name, text in zip(row, map(cell_text, row.values()), strict=True):
+        number, unit = re.split("(?=[a-z]*$)", text.lower().strip(), maxsplit=1)
+        if unit in _METRES | _KILOGRAMS:
+            cells[f"{name} {unit}"] = [number.strip()]
+        else:
+            cells[name] = [text]
+    if not cells:
+        return row, []
+    table, notes = with_body_size(typed_table(pd.DataFrame(cells, dtype=object), {})[0])
+    derived = {name: table[name].iloc[0] for name in ("bsa", "bmi") if name in table}
+    return derived | row, [] if derived else notes
 
 
 def _column(table: pd.DataFrame, names: set[str], units: dict[str, float]) -> str | None:

@@ -1,5 +1,6 @@
 """Coding confounders as numbers, and refusing those that no fit could separate from the outcome."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +11,8 @@ from analysis.data.columns import cell_text, column_type, is_missing
 from analysis.data.names import find_name, folded, words
 from analysis.data.numbers import is_number, read_numbers
 from analysis.errors import InputError, counted, listing
+
+_MOST_RANGES_AWAY = 10
 
 
 def encode(
@@ -78,15 +81,20 @@ def encode_one(
                 ),
                 (column == level).to_numpy(float),
             )
-        elif not is_number(text):
-            raise InputError(f"The {name} of {subject} is '{text}'. Give a number.")
+        elif not is_number(text) or re.search(r"[^\d\seE.,+-]", text):
+            raise InputError(
+                f"The {name} of {subject} is '{text}'. Give a plain number, in the study's unit."
+            )
         else:
             value, values = read_numbers(name, [text], {"."})[text], numbers_of(column)
+            outside = (
+                f"{name} {value:.4g} is outside the cohort's {values.min():.4g} to "
+                f"{values.max():.4g}"
+            )
+            if abs(value - values.mean()) > _MOST_RANGES_AWAY * np.ptp(values):
+                raise InputError(f"For {subject}, {outside}, by far. Check its unit.")
             if not values.min() <= value <= values.max():
-                beyond.append(
-                    f"{name} {value:.4g} is outside the cohort's {values.min():.4g} to "
-                    f"{values.max():.4g}"
-                )
+                beyond.append(outside)
         coded.append((value - values.mean()) / values.std(ddof=1))
     return np.array(coded), beyond
 

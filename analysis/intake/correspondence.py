@@ -53,7 +53,7 @@ def sort_pieces(pieces: list[Piece], trusted: Collection[str], register_all: boo
             found.refused.append(Inspection(*piece.name, "missing", why))
         else:
             found.to_register.append(piece)
-    for (piece, mesh), doubt in zip(alike, _doubts([mesh for _, mesh in alike]), strict=True):
+    for (piece, mesh), doubt in zip(alike, doubts_about([mesh for _, mesh in alike]), strict=True):
         if doubt and piece.name.subject not in trusted:
             found.doubted.append(Inspection(*piece.name, doubt[0], f"{piece.file} {doubt[1]}"))
         else:
@@ -93,7 +93,7 @@ def _kinds(meshes: list[Mesh]) -> list[tuple[int, int]]:
     return [(len(mesh.vertices), hashes[id(mesh.faces)]) for mesh in meshes]
 
 
-def _doubts(meshes: list[Mesh]) -> list[tuple[Status, str] | None]:
+def doubts_about(meshes: list[Mesh]) -> list[tuple[Status, str] | None]:
     if len(meshes) < 3:
         return [None] * len(meshes)
     faces = meshes[0].faces

@@ -6,21 +6,26 @@ from os import PathLike
 
 import numpy as np
 
+from analysis.data.arrays import Floats
 from analysis.data.names import words
-from analysis.data.roles import VENTRICULAR
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, VENTRICULAR
 from analysis.data.shapes import Mesh, ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.intake.completion import complete
+from analysis.intake.correspondence import doubts_about
 from analysis.intake.draft import Draft, Location, read_draft
 from analysis.intake.hearts import without_impossible
 from analysis.intake.naming import FileName
 from analysis.intake.parallel import Runner
 from analysis.intake.pieces import Piece
 from analysis.intake.spec import ImportSpec
+from analysis.methods.geometry.closure import close_surface
+from analysis.methods.geometry.surface import volumes_and_areas
 
 # A mean of this many subjects is template enough.
 _HOSTS = 30
+_MOST_VOLUME_RATIO = 3.5
 _HOST_MARK = "\0"
 
 
@@ -38,27 +43,29 @@ def bring_in(study: Study, draft: Draft) -> Study:
         name: _counterpart(study, name, found.role, len(assembly.structures))
         for name, found in assembly.structures.items()
     }
-    lone_phase = study.phases[0] if len(study.phases) == 1 else ""
     hosts = {(shapes.structure, shapes.phase): shapes for shapes in study.shapes}
     landmarks = [
         Piece(FileName(subject, own.structure, own.phase), own.name, Mesh(points, own.faces))
         for own in assembly.sets
         for subject, points in zip(own.ids, own.vertices, strict=True)
     ]
-    ready: dict[tuple[str, str], dict[str, np.ndarray]] = {}
-    pending = []
+    ready: dict[tuple[str, str], dict[str, Floats]] = {}
+    pending, people = [], {}
+    problems = [exclusion.reason for exclusion in draft.excluded]
     for piece in (*assembly.pending, *landmarks):
-        phase = (piece.name.phase or lone_phase) if study.phases else ""
-        piece = replace(
-            piece, name=piece.name._replace(structure=names[piece.name.structure], phase=phase)
-        )
+        visit, phase = _visit_and_phase(study, piece.name)
+        people[visit] = piece.name.subject
+        piece = replace(piece, name=FileName(visit, names[piece.name.structure], phase))
         host, mesh = hosts.get(piece.name[1:]), piece.content
         if host and isinstance(mesh, Mesh) and _corresponds(mesh, host):
             ready.setdefault(piece.name[1:], {})[piece.name.subject] = mesh.vertices
         elif not isinstance(mesh, Mesh) or (host and mesh.faces.size):
             pending.append(piece)
+        elif host:
+            counts = len(mesh.vertices), host.vertices.shape[1]
+            problems.append(f"{visit} has {counts[0]} points, and the study's have {counts[1]}.")
+    direct = {(subject, *key) for key, own in ready.items() for subject in own}
 
-    problems = [exclusion.reason for exclusion in draft.excluded]
     if pending:
         structures = {names[name]: found for name, found in assembly.structures.items()}
         structures |= {
@@ -82,10 +89,15 @@ def bring_in(study: Study, draft: Draft) -> Study:
             for subject, vertices in zip(shapes.ids, shapes.vertices, strict=True):
                 if (shapes.structure, shapes.phase) in hosts and not subject.startswith(_HOST_MARK):
                     ready.setdefault((shapes.structure, shapes.phase), {})[subject] = vertices
-    sets = [
-        replace(hosts[key], ids=tuple(own), vertices=np.stack(list(own.values())), digest="")
-        for key, own in ready.items()
-    ]
+    sets = []
+    for key, own in ready.items():
+        for visit in list(own):
+            if fault := _fault(hosts[key], own[visit], (visit, *key) in direct):
+                problems.append(f"{hosts[key].name} of {visit} {fault}")
+                del own[visit]
+        if own:
+            stack = np.stack(list(own.values()))
+            sets.append(replace(hosts[key], ids=tuple(own), vertices=stack, digest=""))
     sets, impossible = without_impossible(sets, ())
     problems += [inspection.detail for inspection in impossible]
     if not sets:
@@ -93,9 +105,50 @@ def bring_in(study: Study, draft: Draft) -> Study:
             dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in draft.pieces)
         )
         wanted = ", ".join(shapes.name for shapes in study.select((), ()))
-        refusal = f"The files hold {found}, but the study needs {wanted}."
-        raise InputError(" ".join([refusal, *dict.fromkeys(problems)]))
-    return Study(draft.table[0], tuple(sets), notes=tuple(dict.fromkeys(problems)))
+        refusal = (
+            f"The files hold {found}, but the study has {wanted}. "
+            "Put the structure and the phase in each file's name."
+        )
+        raise InputError(" ".join(dict.fromkeys(problems)) or refusal)
+    if pending and study.originals is None:
+        problems.append(
+            "These shapes were registered here, but the study's came in a correspondence of their "
+            "own. That alone can move the index by 1 SD; if you can, prepare them as the study's."
+        )
+    table = draft.table[0].reindex(list(people.values())).set_axis(list(people))
+    return Study(table, tuple(sets), notes=tuple(dict.fromkeys(problems)))
+
+
+def _visit_and_phase(study: Study, name: FileName) -> tuple[str, str]:
+    """What a file's name has beyond the study's phases, such as "baseline", names a visit."""
+    if name.phase in study.phases:
+        return name.subject, name.phase
+    parts = list(filter(None, name.phase.split("_")))
+    known = [part for part in parts if part in (*study.phases, END_DIASTOLE, END_SYSTOLE)]
+    visit = "_".join([name.subject, *(part for part in parts if part not in known)])
+    phase = known[0] if known else study.phases[0] if len(study.phases) == 1 else ""
+    # A study without phases is measured as at ED.
+    return visit, "" if phase == END_DIASTOLE and not study.phases else phase
+
+
+def _fault(host: ShapeSet, vertices: Floats, is_direct: bool) -> str | None:
+    """What an import would have held against this shape, had it come with the cohort."""
+    others = host.vertices[:: -(-len(host.ids) // (3 * _HOSTS))]
+    is_flat = np.ptp(vertices[:, 2]) == 0
+    if is_flat != (np.ptp(others[0][:, 2]) == 0):
+        return f"is in {3 - is_flat}-D, unlike the study's."
+    doubt = doubts_about([Mesh(own, host.faces) for own in (*others, vertices)])[-1]
+    if doubt and (is_direct or doubt[0] != "poor fit"):
+        return doubt[1]
+    if host.faces.size:
+        closure = close_surface(others[0], host.faces)
+        *usual, own = np.abs(volumes_and_areas(np.stack([*others, vertices]), closure)[0])
+        if not min(usual) / _MOST_VOLUME_RATIO < own < max(usual) * _MOST_VOLUME_RATIO:
+            return (
+                f"holds {own / 1000:.3g} mL, where {np.median(usual) / 1000:.3g} mL is usual. "
+                "Check its unit or spacing."
+            )
+    return None
 
 
 def _counterpart(study: Study, name: str, role: str, count: int) -> str:

@@ -11,13 +11,13 @@ from analysis.data.confounders import terms_of
 from analysis.data.names import find_name, words
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Exclusion, Study
-from analysis.errors import listing
+from analysis.errors import InputError, listing
 from analysis.methods.statistics.comparison import (
+    auc_interval,
     box_m_p_value,
     calibration_points,
     corrected_t_p_value,
     delong_p_value,
-    delong_variance,
     roc_points,
 )
 from analysis.methods.statistics.contrast import Contrast
@@ -110,6 +110,8 @@ def prepare_comparison(study: Study, spec: CompareSpec) -> Setting:
     extra = [find_name(name, study.table.columns, "column") for name in spec.columns]
     setting = Setting(study, spec, also_needs=extra)
     setting.sample.groups("Comparing models")
+    if (outcome := setting.sample.outcome) in extra:
+        raise InputError(f"{outcome} is the outcome, so it can't predict it. Pick other columns.")
     return setting
 
 
@@ -254,10 +256,9 @@ def _scored(fits: list[_Fit], design: Floats, is_case: Flags, folds: Ints) -> li
         own = losses(is_case, log_odds)
         # With no predictors, the folds' slightly different shares of cases are no ranking.
         ranking = log_odds if design.size or columns else np.zeros_like(log_odds)
-        area, margin = auc(is_case, ranking), 1.96 * np.sqrt(delong_variance(is_case, ranking))
         held_out = {
-            "auc": area,
-            "auc_interval": np.clip([area - margin, area + margin], 0, 1).tolist(),
+            "auc": auc(is_case, ranking),
+            "auc_interval": auc_interval(is_case, ranking),
             "log_loss": float(own.mean()),
             "log_loss_interval": (
                 own.mean() + np.array([-1.96, 1.96]) * own.std(ddof=1) / np.sqrt(len(own))

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Floats
-from analysis.data.body_size import with_body_size
-from analysis.data.columns import cell_text, typed_table
+from analysis.data.body_size import one_row
 from analysis.data.confounders import encode_one
 from analysis.data.names import find_name, words
 from analysis.data.study import Exclusion, Study
@@ -25,6 +24,7 @@ from analysis.workflows.mode_spec import PatientSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.shape_space import aligned_to
 
+_TIMES_THE_FARTHEST = 1.75
 _PERSON_COLUMNS = (["person"], ["patient"], ["participant"])
 _VISIT_COLUMNS = (["visit"], ["date"], ["age"])
 
@@ -44,7 +44,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Visit:
-    """`percentiles` are by group; they are None outside the cohort's range of confounders."""
+    """`percentiles` are by group; they are None outside the cohort's confounders or shapes."""
 
     name: str
     score: float
@@ -111,20 +111,23 @@ def patient(
         raise InputError("Pick a subject of the study, or give a new patient's files.")
     visits = _in_order(source, list(source.subjects) if newcomer else _same_person(study, spec))
     shown = find_name(spec.subject, visits, "subject") if spec.subject else visits[-1]
-    own_rows = () if newcomer else tuple(Exclusion(visit, "is the patient") for visit in visits)
+    own_rows = () if newcomer else tuple(Exclusion(visit, "the patient") for visit in visits)
     analysis = ModeAnalysis(study, spec.for_model(), without=own_rows)
     scorer = _Scorer(analysis)
     found, notes = {}, list(source.notes if newcomer else ())
     for name in visits:
-        row = _with_body_size({**source.table.loc[name].dropna().to_dict(), **(values or {})})
+        row, why_not = one_row(source.table.loc[name].dropna().to_dict(), values or {})
         try:
             found[name] = scorer.visit(name, _shapes_of(source, name, analysis), row)
         except InputError as problem:
             if name == shown:
-                raise InputError(" ".join([str(problem), *notes])) from None
+                raise InputError(" ".join([str(problem), *why_not, *notes])) from None
             notes.append(str(problem))
     visit, offset, terms = found[shown]
     shapes, vertex_z = scorer.drawn(visit, offset, terms)
+    notes += _cautions(source, shown, analysis)
+    if len(visits) > 1 and _visit_column(source) is None:
+        notes.append("The visits are in the order of their names. A visit column would order them.")
     if visit.beyond:
         notes.append(
             f"No percentile is given, and the ranges are extrapolated: {listing(visit.beyond)}."
@@ -146,9 +149,16 @@ def patient(
     )
 
 
-def _with_body_size(row: dict[str, object]) -> dict[str, object]:
-    cells = pd.DataFrame([row], dtype=object).map(cell_text)
-    return with_body_size(typed_table(cells, {})[0])[0].iloc[0].to_dict() | row if row else row
+def _cautions(study: Study, subject: str, analysis: ModeAnalysis) -> list[str]:
+    """Why this comparison may not be the one that was meant."""
+    notes = [
+        f"{subject} is excluded from the study's analyses: {out.reason}"
+        for out in study.withheld
+        if out.subject == subject
+    ]
+    if subgroup := analysis.spec.subgroup:
+        notes.append(f"They are compared only with subjects of {subgroup}; check that this fits.")
+    return notes
 
 
 def _column(table: pd.DataFrame, names: tuple[list[str], ...]) -> pd.Series | None:
@@ -168,8 +178,12 @@ def _same_person(study: Study, spec: PatientSpec) -> list[str]:
     return list(table.index[(people == people[subject]) | (table.index == subject)])
 
 
+def _visit_column(source: Study) -> pd.Series | None:
+    return _column(source.table.select_dtypes(exclude="str"), _VISIT_COLUMNS)
+
+
 def _in_order(source: Study, visits: list[str]) -> list[str]:
-    when = _column(source.table.select_dtypes(exclude="str"), _VISIT_COLUMNS)
+    when = _visit_column(source)
     return visits if when is None else list(when[visits].sort_values(kind="stable").index)
 
 
@@ -197,6 +211,7 @@ class _Scorer:
         self.picture, self.wall = analysis.picture(), wall_of(analysis)
         self.table = analysis.study.table.loc[list(sample.ids)]
         self.measured = measurements(analysis.study, analysis.sets, space.sizes)
+        self.farthest = np.linalg.norm(analysis.shapes, axis=1).max()
         self.segment_maps = [
             (own, space.axes @ own)
             for own in ((self.wall.thickness, self.wall.outwards) if self.wall else ())
@@ -211,6 +226,11 @@ class _Scorer:
         offset = aligned_to(space, analysis.sets, parts, analysis.spec.remove_size) - space.mean
         coordinates = space.axes @ offset.ravel().astype(space.axes.dtype)
         score = float(self.model.scores(coordinates, terms))
+        if (times := np.linalg.norm(offset) / self.farthest) > _TIMES_THE_FARTHEST:
+            beyond.append(
+                f"the shape is {times:.1f} times as far from the mean as any in the cohort, so "
+                "check its files"
+            )
         percentiles = {
             group: None
             if beyond

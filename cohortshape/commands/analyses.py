@@ -1,12 +1,13 @@
 """Commands that analyse a stored study."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from analysis.workflows.mode_spec import CompareSpec, ModeSpec, PatientSpec, StressSpec
-from cohortshape.commands.options import DEFAULTS, Shared, pairs, split, with_lists_split
+from cohortshape.commands.options import DEFAULTS, Shared, pairs, with_lists_split
 from cohortshape.console import print_json, print_list, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -216,7 +217,9 @@ def patient(
 
     opened = shared.open().open(study)
     newcomer = read_patient(opened, files) if files else None
-    _show(place(opened, with_lists_split(spec), newcomer, pairs(split(values))), out, shared)
+    # A comma that starts no new name is a decimal comma.
+    typed = tuple(own for text in values for own in re.split(r",\s*(?=[^,]*=)", text))
+    _show(place(opened, with_lists_split(spec), newcomer, pairs(typed)), out, shared)
 
 
 def lab(

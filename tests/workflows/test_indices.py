@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import cohortshape as cs
+from analysis.methods.statistics.comparison import auc_interval, delong_p_value
 from tests.null_cohorts import noise_comparison
 
 CONFOUNDERS = ("age", "bsa", "sex")
@@ -42,3 +43,15 @@ def test_noise_looks_good_in_sample_and_is_found_out_held_out():
 def test_a_missing_phase_is_named(athletes):
     with pytest.raises(cs.InputError, match="ES"):
         cs.compare(athletes, cs.CompareSpec("group", phases=("ES",)))
+
+
+def test_perfect_separation_is_significant_but_not_certain():
+    is_case = np.arange(40) < 20
+    assert delong_p_value(is_case, is_case * 1.0, np.zeros(40)) < 0.001
+    assert delong_p_value(is_case, is_case * 1.0, is_case * 2.0) == 1
+    assert auc_interval(is_case, is_case * 1.0) == pytest.approx([0.832, 1], abs=0.001)
+
+
+def test_the_outcome_cant_predict_itself(athletes):
+    with pytest.raises(cs.InputError, match="group is the outcome"):
+        cs.compare(athletes, cs.CompareSpec("group", columns=("group",)))

@@ -6,8 +6,10 @@ import pytest
 
 import cohortshape as cs
 from analysis.methods.geometry.segments import SEGMENTS
+from tests.cohorts import write_mesh
 
 SPEC = cs.PatientSpec("group", confounders=("age", "bsa", "sex"))
+TYPED = {"age": 27, "sex": "F", "bsa": 1.66}
 
 
 def some_of(cohort, rows, table=None):
@@ -102,3 +104,57 @@ def test_a_persons_visits_are_all_held_out_and_come_in_order(simulated):
     found = cs.patient(some_of(simulated, np.arange(166), table), replace(SPEC, subject="sim002"))
     assert [visit.name for visit in found.visits] == ["sim001", "sim003", "sim002"]
     assert sum(map(len, found.scores)) == 163
+
+
+def write_heart(folder, simulated, name, change=lambda vertices: vertices):
+    folder.mkdir(exist_ok=True)
+    for (structure, _), vertices in simulated.vertices.items():
+        path = folder / f"{name}_{structure}.ply"
+        write_mesh(path, change(vertices[1]), simulated.faces[structure])
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("factors", "message"), [((-1, 1, 1), "mirror image"), (10 / 25.4, "Check its unit")]
+)
+def test_a_mirrored_or_wrongly_scaled_newcomer_is_refused(
+    simulated, athletes, tmp_path, factors, message
+):
+    folder = write_heart(tmp_path / "new", simulated, "p1", lambda vertices: vertices * factors)
+    with pytest.raises(cs.InputError, match=message):
+        cs.read_patient(athletes, folder)
+
+
+def test_a_study_without_phases_takes_ed_and_keeps_visits_apart(simulated, athletes, tmp_path):
+    for name, size in (
+        ("visit1_ED", 1),
+        ("visit1_ES", 0.75),
+        ("visit2_ED", 1.1),
+        ("visit2_ES", 0.8),
+    ):
+        write_heart(tmp_path / "new", simulated, f"p1_{name}", lambda own, by=size: own * by)
+    visits = cs.patient(athletes, SPEC, cs.read_patient(athletes, tmp_path / "new"), TYPED).visits
+    edv = cs.measure(athletes).loc["sim002", "lv_edv_ml"]
+    found = {visit.name: visit.measurements["lv_edv_ml"].value for visit in visits}
+    assert found == pytest.approx({"p1_visit1": edv, "p1_visit2": edv * 1.1**3}, rel=1e-3)
+
+
+def test_a_shape_unlike_any_in_the_cohort_gets_no_percentile(simulated, athletes):
+    apart = {key: own[:1] + 60 * (key[0] == "rv") for key, own in simulated.vertices.items()}
+    found = cs.patient(
+        athletes, SPEC, cs.Study.from_arrays(apart, simulated.faces, simulated.table[:1])
+    )
+    assert set(found.visit.percentiles.values()) == {None}
+
+
+def test_typed_values_are_converted_or_refused(simulated, athletes):
+    newcomer = some_of(simulated, [1])
+
+    def score(**values):
+        return cs.patient(athletes, SPEC, newcomer, values).visit.score
+
+    assert score(height="161 cm", weight="198.4 lb") == pytest.approx(score(bsa="1,94"), abs=0.03)
+    with pytest.raises(cs.InputError, match="plain number"):
+        score(age="30 months")
+    with pytest.raises(cs.InputError, match="Check its unit"):
+        score(bsa=166)

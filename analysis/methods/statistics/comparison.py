@@ -24,12 +24,22 @@ def delong_variance(is_case: Flags, scores: Floats) -> float:
     return float(sum(own.var(ddof=1) / len(own) for own in _placements(is_case, scores)))
 
 
+def auc_interval(is_case: Flags, scores: Floats) -> list[float]:
+    """DeLong's 95 % interval, except under perfect separation, where that has no width."""
+    area = float(_placements(is_case, scores)[0].mean())
+    margin = 1.96 * np.sqrt(delong_variance(is_case, scores))
+    if area in (0, 1):
+        # Each of so many independent pairs of a case and a control came out the same way.
+        margin = 1 - 0.025 ** (1 / min(is_case.sum(), (~is_case).sum()))
+    return np.clip([area - margin, area + margin], 0, 1).tolist()
+
+
 def delong_p_value(is_case: Flags, first: Floats, second: Floats) -> float:
     """For the difference between two AUCs on the same subjects."""
     pairs = zip(_placements(is_case, first), _placements(is_case, second), strict=True)
     cases, controls = (one - other for one, other in pairs)
     variance = cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)
-    return float(2 * ndtr(-abs(cases.mean()) / np.sqrt(variance))) if variance else 1.0
+    return float(2 * ndtr(-abs(cases.mean()) / (np.sqrt(variance) or 1e-12)))
 
 
 def corrected_t_p_value(differences: Floats, folds: Ints) -> float:
@@ -38,9 +48,7 @@ def corrected_t_p_value(differences: Floats, folds: Ints) -> float:
     count = len(by_fold)
     # Folds share most of their training rows, which a plain paired t-test ignores.
     variance = by_fold.var(ddof=1) * (1 / count + 1 / (count - 1))
-    return (
-        float(2 * stdtr(count - 1, -abs(by_fold.mean()) / np.sqrt(variance))) if variance else 1.0
-    )
+    return float(2 * stdtr(count - 1, -abs(by_fold.mean()) / (np.sqrt(variance) or 1e-12)))
 
 
 def roc_points(is_case: Flags, scores: Floats) -> Floats:
