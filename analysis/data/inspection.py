@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -21,7 +21,6 @@ Status = Literal[
     "poor fit",
     "impossible",
 ]
-STATUSES: tuple[Status, ...] = get_args(Status)
 Place = tuple[str, str, str]
 """A subject, a structure and a phase."""
 

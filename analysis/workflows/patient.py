@@ -15,7 +15,7 @@ from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, listing
 from analysis.methods.geometry.segments import SEGMENTS
 from analysis.methods.statistics.norms import Norm
-from analysis.methods.statistics.validation import cross_validate
+from analysis.methods.statistics.validation import cross_validate, share_below
 from analysis.workflows.bullseye import wall_of
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.measure import Measurement, measurements, sizes_of
@@ -232,9 +232,7 @@ class _Scorer:
                 "check its files"
             )
         percentiles = {
-            group: None
-            if beyond
-            else float(100 * (np.mean(others < score) + np.mean(others <= score)) / 2)
+            group: None if beyond else float(100 * share_below(np.array([score]), others)[0])
             for group, others in zip((sample.case, sample.control), self.scores, strict=True)
         }
         sizes = [

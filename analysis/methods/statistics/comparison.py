@@ -4,17 +4,11 @@ import numpy as np
 from scipy.special import chdtrc, expit, ndtr, stdtr
 
 from analysis.data.arrays import Flags, Floats, Ints
+from analysis.methods.statistics.validation import auc, share_below
 
 
 def _placements(is_case: Flags, scores: Floats) -> tuple[Floats, Floats]:
     """The share of controls that each case beats, and of cases that beat each control."""
-
-    def share_below(own: Floats, others: Floats) -> Floats:
-        ordered = np.sort(others)
-        return (np.searchsorted(ordered, own, "left") + np.searchsorted(ordered, own, "right")) / (
-            2 * len(others)
-        )
-
     cases, controls = scores[is_case], scores[~is_case]
     return share_below(cases, controls), 1 - share_below(controls, cases)
 
@@ -26,7 +20,7 @@ def delong_variance(is_case: Flags, scores: Floats) -> float:
 
 def auc_interval(is_case: Flags, scores: Floats) -> list[float]:
     """DeLong's 95 % interval, except under perfect separation, where that has no width."""
-    area = float(_placements(is_case, scores)[0].mean())
+    area = auc(is_case, scores)
     margin = 1.96 * np.sqrt(delong_variance(is_case, scores))
     if area in (0, 1):
         # Each of so many independent pairs of a case and a control came out the same way.

@@ -94,11 +94,16 @@ def added_value_p(
     return (1 + as_good) / (1 + count)
 
 
+def share_below(own: Floats, others: Floats) -> Floats:
+    """The share of the others below each value; a tie counts one half."""
+    ordered = np.sort(others)
+    beaten = np.searchsorted(ordered, own, "left") + np.searchsorted(ordered, own, "right")
+    return beaten / (2 * len(others))
+
+
 def auc(is_case: Flags, scores: Floats) -> float:
     """The chance that a case outscores a control; a tie counts one half."""
-    controls, cases = np.sort(scores[~is_case]), scores[is_case]
-    beaten = np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right")
-    return float(beaten.mean() / (2 * len(controls)))
+    return float(share_below(scores[is_case], scores[~is_case]).mean())
 
 
 def losses(outcome: Outcome, predictions: Floats) -> Floats:
