@@ -6,7 +6,9 @@ from cyclopts import App, CycloptsError, Parameter
 
 from analysis.errors import InputError
 from cohortshape.commands.analyses import compare, lab, measure, modes, patient, quality, stress
-from cohortshape.commands.studies import delete, demo, exclude, import_, include, serve, studies
+from cohortshape.commands.importing import import_
+from cohortshape.commands.serve import serve
+from cohortshape.commands.studies import delete, demo, exclude, include, studies
 
 commands = App(
     name="cohortshape",

@@ -9,7 +9,7 @@ from analysis.data.columns import column_type
 from analysis.data.groups import REST
 from analysis.data.study import Study
 from analysis.figures.wording import ADJUSTMENT_WORDS, REDUCER_LABELS
-from analysis.workflows.mode_spec import LIMITS, ModeSpec
+from analysis.workflows.mode_spec import ModeSpec
 
 REDUCER_HELP = {
     "pca": "Keeps the largest variations in shape.",
@@ -188,7 +188,7 @@ def _several(
 def _number(
     name: str, label: str, value: int | None, help_text: str | None = None
 ) -> dmc.NumberInput:
-    least, most = LIMITS[name]
+    least, most = ModeSpec.LIMITS[name]
     return dmc.NumberInput(
         min=least, max=most, allowDecimal=False, **_field(name, label, value, help_text)
     )

@@ -16,11 +16,12 @@ from analysis.data.groups import (
 from analysis.data.names import find_name
 from analysis.data.study import Study
 from analysis.figures.wording import ADJUSTMENT_WORDS
-from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, NAME_LISTS, ModeSpec
+from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
+from analysis.workflows.spec import Spec
 from components.controls import OTHERS, REDUCER_HELP, controls, setting
 from components.widgets import Query, address, empty_page, link, required, script
 
-S = TypeVar("S", bound=ModeSpec)
+S = TypeVar("S", bound=Spec)
 # These stay out of the address while they have their defaults.
 _EXPERT_SETTINGS = (
     "deflation_fit",
@@ -37,7 +38,9 @@ _EXPERT_SETTINGS = (
 
 
 def spec_of(query: Query, kind: type[S]) -> S:
-    return kind.from_dict({key: own if key in NAME_LISTS else own[0] for key, own in query.items()})
+    return kind.from_dict(
+        {key: own if key in kind.lists() else own[0] for key, own in query.items()}
+    )
 
 
 def asked(settings: str, kind: type[S]) -> tuple[str, S]:

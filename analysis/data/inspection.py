@@ -1,4 +1,4 @@
-"""What an import found of each subject's structures, and the surfaces that it started from."""
+"""What an import found of each subject's structures, and the surfaces and masks that it read."""
 
 import hashlib
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from analysis.data.arrays import Floats, Ints
+from analysis.data.masks import Mask
 from analysis.data.shapes import NO_FACES, Mesh
 
 Status = Literal[
@@ -89,3 +90,34 @@ class Originals:
     @cached_property
     def _rows(self) -> dict[Place, int]:
         return {place: row for row, place in enumerate(self.places)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Masks:
+    """The masks that surfaces were made from, end to end.
+
+    A row of `frames` holds a mask's start, size, grid and affine, and where its bits stop.
+    """
+
+    places: tuple[Place, ...]
+    frames: Floats
+    bits: np.ndarray
+    digest: str
+
+    @classmethod
+    def of(cls, masks: Mapping[Place, Mask]) -> "Masks":
+        ends = np.cumsum([len(mask.bits) for mask in masks.values()])
+        boxes = [(*own.start, *own.size, *own.grid, *own.affine.ravel()) for own in masks.values()]
+        frames = np.column_stack([boxes, ends])
+        bits = np.concatenate([mask.bits for mask in masks.values()])
+        content = repr(list(masks)).encode() + frames.tobytes() + bits.tobytes()
+        return cls(tuple(masks), frames, bits, hashlib.sha256(content).hexdigest())
+
+    def get(self, place: Place) -> Mask | None:
+        if place not in self.places:
+            return None
+        row = self.places.index(place)
+        frame, first = self.frames[row], int(self.frames[row - 1, -1]) if row else 0
+        start, size, grid = map(tuple, frame[:9].astype(int).reshape(3, 3).tolist())
+        bits = np.array(self.bits[first : int(frame[-1])])
+        return Mask(bits, start, size, grid, np.array(frame[9:-1]).reshape(4, 4))

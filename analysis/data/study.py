@@ -1,11 +1,11 @@
-"""A cohort: its shapes and its subject table, joined by id."""
+"""A cohort: its shapes, its features and its subject table, joined by id."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ import pandas as pd
 from analysis.data.arrays import Floats, Ints
 from analysis.data.body_size import with_body_size
 from analysis.data.columns import ColumnType, cell_text, column_type, typed_table
-from analysis.data.inspection import Inspection, Originals
+from analysis.data.features import FeatureSet, Slices
+from analysis.data.inspection import Inspection, Masks, Originals
 from analysis.data.names import find_name, natural_order
 from analysis.data.roles import (
     END_DIASTOLE,
@@ -36,9 +37,22 @@ class Exclusion:
     reason: str
 
 
+Judgement = Literal["error", "anatomy"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a reviewer made of an unusual shape: a faulty segmentation, or real anatomy."""
+
+    subject: str
+    structure: str
+    phase: str
+    judgement: Judgement
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """Shapes in correspondence, and a table with one row for each subject who has any.
+    """Shapes in correspondence or features, and a table with one row for each subject who has any.
 
     The table's rows are in the natural order of the ids, so that no result depends on the order
     of the input. A column's dtype is its type: float, categorical or text.
@@ -56,16 +70,19 @@ class Study:
     originals: Originals | None = None
     withheld: tuple[Exclusion, ...] = ()
     labels: dict[int, str] = field(default_factory=dict)
+    masks: Masks | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    features: tuple[FeatureSet, ...] = ()
+    slices: Slices | None = None
 
     def __post_init__(self) -> None:
-        if not self.shapes:
-            raise InputError("A study needs at least one shape.")
+        if not self.shapes and not self.features:
+            raise InputError("A study needs at least one shape or feature.")
         measured = {
             inspection.subject for inspection in self.inspections if inspection.measured_only
         }
-        subjects = sorted(
-            measured.union(*(shapes.ids for shapes in self.shapes)), key=natural_order
-        )
+        ids = [shapes.ids for shapes in self.shapes] + [own.ids for own in self.features]
+        subjects = sorted(measured.union(*ids), key=natural_order)
         table = self.table.reindex(pd.Index(subjects, dtype="str", name="subject"))
         object.__setattr__(self, "table", table)
 
@@ -143,6 +160,10 @@ class Study:
         return tuple(dict.fromkeys(shapes.phase for shapes in self.shapes if shapes.phase))
 
     @property
+    def regions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(own.region for own in self.features))
+
+    @property
     def measured_only(self) -> tuple[str, ...]:
         """The structures, such as lesions, that have a size but no shape in common."""
         return tuple(dict.fromkeys(i.structure for i in self.inspections if i.measured_only))
@@ -172,11 +193,30 @@ class Study:
         subject = find_name(subject, self.subjects, "subject")
         return replace(self, withheld=tuple(out for out in self.withheld if out.subject != subject))
 
+    def judging(
+        self, subject: str, structure: str, judgement: Judgement | None, phase: str = ""
+    ) -> "Study":
+        """The study with a reviewer's verdict on one shape, or with that verdict withdrawn."""
+        structures = dict.fromkeys([*self.structures, *(i.structure for i in self.inspections)])
+        # A subject whose every shape was left out at import can still be reviewed.
+        subjects = dict.fromkeys([*self.subjects, *(i.subject for i in self.inspections)])
+        place = (
+            find_name(subject, subjects, "subject"),
+            find_name(structure, structures, "structure"),
+            find_name(phase, self.phases, "phase") if self.phases else "",
+        )
+        kept = [own for own in self.verdicts if (own.subject, own.structure, own.phase) != place]
+        if judgement is not None:
+            kept.append(Verdict(*place, find_name(judgement, get_args(Judgement), "verdict")))
+        return replace(self, verdicts=tuple(kept))
+
     @cached_property
     def version(self) -> str:
         """A hash of everything that a result can depend on."""
         shapes = [(s.structure, s.phase, s.role, s.body, s.digest) for s in self.shapes]
-        content = f"{shapes}{self.withheld}{self.table.dtypes.to_dict()}{self.table.to_csv()}"
+        features = [(own.region, own.reading, own.simulated, own.digest) for own in self.features]
+        table = f"{self.table.dtypes.to_dict()}{self.table.to_csv()}"
+        content = f"{shapes}{features}{self.withheld}{table}"
         return hashlib.sha256(content.encode()).hexdigest()
 
     def label_of(self, structure: str) -> str:
@@ -189,6 +229,8 @@ class Study:
 
     def select(self, structures: Sequence[str], phases: Sequence[str]) -> tuple[ShapeSet, ...]:
         """The shape sets to analyse: by default ED and ES, of what 90 % of subjects have."""
+        if not self.shapes:
+            raise InputError("This study holds features but no shapes. Use the radiomics analysis.")
         phases = [find_name(phase, self.phases, "phase") for phase in phases]
         wanted = {find_name(name, self.structures, "structure") for name in structures}
         at_phases = {"", *(phases or self._usual_phases())}
@@ -211,4 +253,5 @@ class Study:
     def __repr__(self) -> str:
         at_phases = f" at {listing(self.phases)}" if self.phases else ""
         subjects = counted(len(self.subjects), "subject")
-        return f"<Study of {subjects}: {listing(self.structures)}{at_phases}>"
+        held = [listing(self.structures) + at_phases, "radiomic features" if self.features else ""]
+        return f"<Study of {subjects}: {'; '.join(filter(None, held))}>"

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from analysis.data.arrays import Floats, Ints
-from analysis.data.inspection import Inspection, Originals, Place, Status
+from analysis.data.inspection import Inspection, Masks, Originals, Place, Status
 from analysis.data.masks import Mask
 from analysis.data.names import natural_order
 from analysis.data.shapes import Mesh, ShapeSet
@@ -42,6 +42,7 @@ class Completed:
     left_out: list[Inspection]
     originals: Originals | None
     notes: list[str]
+    masks: Masks | None = None
 
 
 def complete(assembly: Assembly, spec: ImportSpec, runner: Runner) -> Completed:
@@ -74,7 +75,9 @@ def complete(assembly: Assembly, spec: ImportSpec, runner: Runner) -> Completed:
     notes += _doubts_about_hearts(registered, made)
     left_out = [i for place, i in inspections.items() if place not in kept and not i.measured_only]
     originals = Originals.of({place: mesh for place, mesh in meshes.items() if mesh.faces.size})
-    return Completed(sets, list(inspections.values()), left_out, originals, notes)
+    masks = {p: own.piece.content for p, own in made.items() if isinstance(own.piece.content, Mask)}
+    kept_masks = Masks.of(masks) if masks else None
+    return Completed(sets, list(inspections.values()), left_out, originals, notes, kept_masks)
 
 
 def _by_set(places: Iterable[Place]) -> dict[tuple[str, str], list[Place]]:

@@ -246,6 +246,7 @@ class Draft:
             (),
             tuple(latest.values()),
             done.originals,
+            masks=done.masks,
         )
         for name, subjects in study.missing.items():
             notes.append(

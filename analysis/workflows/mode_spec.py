@@ -1,37 +1,18 @@
 """The settings of a mode analysis, and their defaults. It imports nothing heavy."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal, Self, get_args
+from dataclasses import dataclass, fields
+from typing import ClassVar, Literal
 
 from analysis.data.choices import Adjustment, DeflationFit, Divergence, Recipe, Reducer
-from analysis.errors import InputError, listing
+from analysis.errors import InputError
+from analysis.workflows.spec import Spec
 
 ValueShape = Literal["regression", "mahalanobis"]
 DEFAULT_PCA_COMPONENTS: dict[Reducer, int] = {"pca": 5, "pca_pls": 20}
-_CHOICES = {
-    "reducer": Reducer,
-    "adjustment": Adjustment,
-    "deflation_fit": DeflationFit,
-    "value_shape": ValueShape,
-    "divergence": Divergence,
-}
-LIMITS = {
-    "pca_components": (1, 500),
-    "pls_components": (1, 50),
-    "deflation_components": (1, 50),
-    "principal_components": (0, 20),
-    "further_modes": (0, 10),
-    "folds": (2, 100),
-    "permutations": (19, 99_999),
-    "seed": (0, 2**32 - 1),
-}
-NAME_LISTS = ("confounders", "structures", "phases", "columns")
 
 
 @dataclass(frozen=True)
-class ModeSpec:
+class ModeSpec(Spec):
     """What to compare, and how.
 
     Parameters
@@ -107,25 +88,15 @@ class ModeSpec:
     permutations: int = 4999
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        for name in NAME_LISTS:
-            if (names := getattr(self, name, None)) is not None:
-                object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
-        for name in ("case", "control"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, str(getattr(self, name)))
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in get_args(choices):
-                raise InputError(
-                    f"'{value}' is no {name}. Choose from {listing(get_args(choices))}."
-                )
-        for name, (least, most) in LIMITS.items():
-            value = getattr(self, name)
-            if value is None and getattr(ModeSpec, name) is None:
-                continue
-            if not hasattr(value, "__index__") or not least <= value <= most:
-                raise InputError(f"{name} is {value}. Give a whole number from {least} to {most}.")
-            object.__setattr__(self, name, int(value))
+    LIMITS: ClassVar = Spec.LIMITS | {
+        "pca_components": (1, 500),
+        "pls_components": (1, 50),
+        "deflation_components": (1, 50),
+        "principal_components": (0, 20),
+        "further_modes": (0, 10),
+        "folds": (2, 100),
+        "permutations": (19, 99_999),
+    }
 
     @property
     def recipe(self) -> Recipe:
@@ -138,21 +109,6 @@ class ModeSpec:
             self.deflation_components,
             self.divergence,
         )
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
-
-    @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> Self:
-        """Read settings from JSON or an address, where numbers may be text."""
-        from pydantic import TypeAdapter, ValidationError
-
-        try:
-            return TypeAdapter(cls).validate_python(settings)
-        except ValidationError as problem:
-            first = problem.errors()[0]
-            cause = first.get("ctx", {}).get("error") or f"{first['loc'][0]}: {first['msg']}."
-            raise InputError(str(cause)) from None
 
 
 @dataclass(frozen=True)
@@ -176,14 +132,12 @@ class StressSpec(ModeSpec):
     keep: float = 0.25
     repeats: int = 100
 
+    LIMITS: ClassVar = ModeSpec.LIMITS | {"repeats": (5, 1000)}
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.downsample not in ("controls", "cases"):
-            raise InputError(f"downsample is '{self.downsample}'. Choose controls or cases.")
         if not 0 < self.keep < 1:
             raise InputError(f"keep is {self.keep}. Give a share between 0 and 1, such as 0.25.")
-        if not 5 <= self.repeats <= 1000:
-            raise InputError(f"repeats is {self.repeats}. Give a whole number from 5 to 1000.")
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cyclopts import Parameter
 
 from analysis.errors import InputError
-from analysis.workflows.mode_spec import NAME_LISTS, ModeSpec
+from analysis.workflows.spec import Spec
 
 if TYPE_CHECKING:
     from analysis.workspace.workspace import Workspace
 
-S = TypeVar("S", bound=ModeSpec)
+S = TypeVar("S", bound=Spec)
 
 
 @Parameter(name="*")
@@ -51,7 +51,5 @@ def pairs(settings: tuple[str, ...]) -> dict[str, str]:
 
 
 def with_lists_split(spec: S) -> S:
-    lists: dict[str, Any] = {
-        name: split(getattr(spec, name)) for name in NAME_LISTS if hasattr(spec, name)
-    }
+    lists: dict[str, Any] = {name: split(getattr(spec, name)) for name in spec.lists()}
     return replace(spec, **lists)

@@ -1,0 +1,112 @@
+"""The command that turns files into a study."""
+
+from pathlib import Path
+from typing import Literal
+
+from analysis.errors import counted, listing
+from analysis.intake.spec import ImportSpec, Unit
+from cohortshape.commands.options import DEFAULTS, Shared, pairs, split
+from cohortshape.console import print_json, print_list, progress_bar
+
+
+def import_(
+    *sources: Path,
+    name: str,
+    table: Path | None = None,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    type: tuple[str, ...] = (),
+    pattern: str | None = None,
+    labels: str | None = None,
+    parts: Literal["split", "whole"] | None = None,
+    rename: tuple[str, ...] = (),
+    role: tuple[str, ...] = (),
+    unit: Unit | None = None,
+    keep: tuple[str, ...] = (),
+    register: bool = False,
+    vertices: int = ImportSpec.vertices,
+    hungarian: bool = False,
+    replace: bool = False,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Store label maps, meshes or landmarks, and their subject table, as a study.
+
+    Parameters
+    ----------
+    sources
+        Folders, ZIP archives or files.
+    name
+        The study's name.
+    table
+        A CSV or Excel table. Defaults to one that lies among the shapes.
+    sheet
+        The workbook's sheet that holds the subjects.
+    id_column
+        The column that names the subjects.
+    type
+        COLUMN=number, category or text.
+    pattern
+        How the end of each path reads, such as {subject}/{structure}_{phase}.
+    labels
+        A JSON file of number -> name, or a preset: acdc, mnms, kits, abdomenct-1k, ct-org,
+        totalsegmentator-v1 or totalsegmentator-v2.
+    parts
+        Whether labelled parts become separate structures.
+    rename
+        STRUCTURE=NEW_NAME.
+    role
+        STRUCTURE=lv_endo, lv_epi, lv_myocardium, rv, biventricular_epi, heart, lesion or other.
+    unit
+        The unit of the meshes' coordinates.
+    keep
+        Subjects to keep although they look mirrored, cut off, fragmented or wrongly scaled.
+    register
+        Register meshes even if they share their triangles.
+    vertices
+        The number of vertices of a template.
+    hungarian
+        Match vertices one to one, instead of projecting them onto the surface.
+    replace
+        Replace a study of the same name.
+    """
+    from analysis.intake.draft import read_draft
+    from analysis.intake.labels import label_names
+
+    workspace = shared.open()
+    workspace.check_name(name, replace=replace)
+    spec = ImportSpec(
+        pattern=pattern,
+        rename=pairs(rename),
+        roles=pairs(role),
+        labels=label_names(labels) if labels else {},
+        split_parts=None if parts is None else parts == "split",
+        unit=unit,
+        keep=split(keep),
+        register=register,
+        vertices=vertices,
+        hungarian=hungarian,
+        sheet=sheet,
+        id_column=id_column,
+        types=pairs(type),
+    )
+    with progress_bar() as progress, workspace.checkpoints(name) as checkpoints:
+        draft = read_draft(sources, table, spec, progress)
+        study = draft.finish(progress, checkpoints)
+        workspace.save(study, name, replace=replace)
+    summary = draft.summary(study)
+    if shared.json:
+        return print_json({"name": name, **summary})
+    print(
+        f"Imported '{name}': {counted(len(summary['subjects']), 'subject')}, "
+        f"read in {summary['unit']}."
+    )
+    if summary["join"]["id_column"]:
+        print(
+            f"{summary['join']['matched']:,} were matched to rows by "
+            f"{summary['join']['id_column']}."
+        )
+    print_list("Structures", (f"{name} ({role})" for name, role in summary["roles"].items()))
+    print_list("Phases", filter(None, [listing(summary["phases"])]))
+    print_list("Columns", (f"{name} ({kind})" for name, kind in summary["columns"].items()))
+    print_list("Left out", (f"{out['subject']}: {out['reason']}" for out in summary["excluded"]))
+    print_list("Notes", summary["notes"])
