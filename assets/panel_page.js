@@ -1,4 +1,4 @@
-// The replies of the lab, Compare and Patient: a finding, panels and perhaps a 3-D scene.
+// The replies of every analysis page but Explore: a finding, panels and perhaps a 3-D scene.
 (window.dash_clientside ??= {}).panel_page = {
   async draw(reply) {
     const { page, showPanels, go } = CohortShape;
@@ -14,5 +14,6 @@
       for (const [name, value] of Object.entries(chosen)) if (value) address.searchParams.set(name, value);
       go(address.href);
     });
+    dispatchEvent(new CustomEvent("panels-drawn", { detail: reply }));
   },
 };

@@ -1,4 +1,4 @@
-// The settings column of Explore and the lab: its controls rewrite the address, and the address
+// The settings column of a page: its controls rewrite the address, and the address
 // is what the server is asked about. Each reply names the address that it answers.
 (() => {
   const byId = (id) => document.getElementById(id);
@@ -73,7 +73,7 @@
       page.autoplay ||= location.hash === "#play";
       history[first ? "replaceState" : "pushState"](null, "", `?${query}${page.autoplay ? "" : location.hash}`);
       query.delete("upload");
-      for (const link of document.querySelectorAll("a.keeps-settings")) link.search = query;
+      if (facts.sharesSettings) for (const link of document.querySelectorAll("a.keeps-settings")) link.search = query;
       page.markPending("picture", true);
       page.markPending("evidence", results.querySelector(".of-evidence") !== null);
       return page.settings;

@@ -1,6 +1,7 @@
 """The public names, which `cohortshape` hands out."""
 
 from analysis.data.study import Study as Study
+from analysis.demo.abdomen import simulate_abdomens as simulate_abdomens
 from analysis.demo.athletes import simulate_athletes as simulate_athletes
 from analysis.demo.infarct import simulate_infarcts as simulate_infarcts
 from analysis.errors import InputError as InputError
@@ -8,6 +9,7 @@ from analysis.figures.gallery import figures as figures
 from analysis.intake.draft import read_study as read_study
 from analysis.intake.newcomer import read_patient as read_patient
 from analysis.intake.spec import ImportSpec as ImportSpec
+from analysis.report.cohort import write_cohort as write_cohort
 from analysis.report.results import write_report as write_report
 from analysis.workflows.agreement import agreement as agreement
 from analysis.workflows.certainty import certainty as certainty
@@ -26,6 +28,9 @@ from analysis.workflows.mode_spec import ModeSpec as ModeSpec
 from analysis.workflows.mode_spec import PatientSpec as PatientSpec
 from analysis.workflows.mode_spec import StressSpec as StressSpec
 from analysis.workflows.modes import run as run
+from analysis.workflows.organs.close_up import close_up as close_up
+from analysis.workflows.organs.outliers import outliers as outliers
+from analysis.workflows.organs.spec import OutlierSpec as OutlierSpec
 from analysis.workflows.patient import patient as patient
 from analysis.workflows.quality import quality as quality
 from analysis.workspace.workspace import Workspace as Workspace

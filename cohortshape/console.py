@@ -15,14 +15,15 @@ def print_json(content: dict[str, Any]) -> None:
     sys.stdout.buffer.write(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY) + b"\n")
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """Print rows, header first, with the first column to the left and the others to the right."""
+def print_table(rows: Sequence[Sequence[str]], prose: bool = False) -> None:
+    """Print rows, header first, with all but the first column to the right, as figures are."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
     columns = [
-        Column(Text(name), justify="right" if i else "left") for i, name in enumerate(rows[0])
+        Column(Text(name), justify="right" if i and not prose else "left")
+        for i, name in enumerate(rows[0])
     ]
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows[1:]:

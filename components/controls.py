@@ -1,5 +1,6 @@
 """The settings column. assets/settings.js writes each "setting" control into the address."""
 
+from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -10,6 +11,7 @@ from analysis.data.groups import REST
 from analysis.data.study import Study
 from analysis.figures.wording import ADJUSTMENT_WORDS, REDUCER_LABELS
 from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.spec import Spec
 
 REDUCER_HELP = {
     "pca": "Keeps the largest variations in shape.",
@@ -39,65 +41,65 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
     adjustments = {name: name.capitalize() for name in ADJUSTMENT_WORDS}
     fits = {"within": "Within groups", "controls": "Controls only", "pooled": "Pooled"}
     expert = [
-        _select(
+        select(
             "deflation_fit",
             "Deflation is fitted on",
-            _options(fits),
+            options(fits),
             spec.deflation_fit,
             "Pooled also removes part of the group's effect.",
         ),
-        _number(
+        number(
             "deflation_components",
             "Deflation components",
-            spec.deflation_components,
+            spec,
             "Empty means all: least squares.",
         ),
-        _select(
+        select(
             "remove_size",
             "Size",
-            _options({"false": "Keep", "true": "Remove"}),
+            options({"false": "Keep", "true": "Remove"}),
             str(spec.remove_size).lower(),
             "Remove it to compare shape alone.",
         ),
-        _select(
+        select(
             "value_shape",
             "Shape for a value",
-            _options({"regression": "Expected", "mahalanobis": "Least Mahalanobis distance"}),
+            options({"regression": "Expected", "mahalanobis": "Least Mahalanobis distance"}),
             spec.value_shape,
             "For a continuous outcome. The second exaggerates.",
         ),
-        _select(
+        select(
             "picked",
             "Model",
-            _options({"false": "Chosen beforehand", "true": "Picked from the lab's grid"}),
+            options({"false": "Chosen beforehand", "true": "Picked from the lab's grid"}),
             str(spec.picked).lower(),
             "Held-out figures allow for picking.",
         ),
-        _select(
+        select(
             "divergence",
             "IMCA maximises",
-            _options(
+            options(
                 {"bhattacharyya": "Bhattacharyya distance", "kl": "Kullback-Leibler divergence"}
             ),
             spec.divergence,
             "The second depends on the densities' floor.",
         ),
-        _number(
+        number(
             "further_modes",
             "Further IMCA modes",
-            spec.further_modes,
+            spec,
             "They appear in each view's menu.",
         ),
-        _number("folds", "Folds", spec.folds, "For the held-out figures."),
-        _number("permutations", "Sign flips", spec.permutations, "More allow a smaller p-value."),
-        _number("seed", "Seed", spec.seed, "Draws the folds and the sign flips."),
+        number("folds", "Folds", spec, "For the held-out figures."),
+        number("permutations", "Sign flips", spec, "More allow a smaller p-value."),
+        number("seed", "Seed", spec, "Draws the folds and the sign flips."),
         html.Div(
-            _number("principal_components", "Components shown", spec.principal_components),
+            number("principal_components", "Components shown", spec),
             hidden=True,
         ),
     ]
     column = [
-        _select(
+        select(
             "outcome",
             "Outcome",
             list(outcomes),
@@ -106,28 +108,30 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
         ),
         html.Div(
             [
-                _select("case", "Case", [*groups, *[OTHERS][: len(groups) > 2]], spec.case),
-                _select(
-                    "control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control
-                ),
+                select("case", "Case", [*groups, *[OTHERS][: len(groups) > 2]], spec.case),
+                select("control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control),
             ],
             id="groups",
             className="pair",
             hidden=not groups,
         ),
-        _several(
+        several(
             "confounders",
             "Confounders",
             columns,
             list(spec.confounders),
             "Subjects are compared at equal values of these.",
         ),
-        _segments("adjustment", "Adjustment", adjustments, spec.adjustment),
-        _segments("reducer", "Reducer", REDUCER_LABELS, spec.reducer),
+        segments("adjustment", "Adjustment", adjustments, spec.adjustment),
+        segments("reducer", "Reducer", REDUCER_LABELS, spec.reducer),
         html.Div(
             [
-                _number("pca_components", "PCA components", spec.recipe.pca_components or None),
-                _number("pls_components", "PLS components", spec.pls_components),
+                number(
+                    "pca_components",
+                    "PCA components",
+                    replace(spec, pca_components=spec.recipe.pca_components or None),
+                ),
+                number("pls_components", "PLS components", spec),
             ],
             className="pair components",
         ),
@@ -135,28 +139,28 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
     subgroups = [f"{name}={group}" for name, own in outcomes.items() for group in own]
     subgroups = list(dict.fromkeys([*subgroups, *filter(None, [spec.subgroup])]))
     if subgroups:
-        field = _field("subgroup", "Only these subjects", spec.subgroup, None)
-        column.append(dmc.Select(data=subgroups, placeholder="Everyone", clearable=True, **field))
+        only = field("subgroup", "Only these subjects", spec.subgroup, None)
+        column.append(dmc.Select(data=subgroups, placeholder="Everyone", clearable=True, **only))
     if len(study.structures) > 1:
         chosen = list(dict.fromkeys(shapes.structure for shapes in sets))
         column.append(
-            _several("structures", "Structures", structures, chosen, "These are analysed together.")
+            several("structures", "Structures", structures, chosen, "These are analysed together.")
         )
     if len(study.phases) > 1:
         chosen = list(dict.fromkeys(shapes.phase for shapes in sets if shapes.phase))
         column.append(
-            _several("phases", "Phases", list(study.phases), chosen, "These are analysed together.")
+            several("phases", "Phases", list(study.phases), chosen, "These are analysed together.")
         )
     return html.Aside(
         [*column, html.Details([html.Summary("Expert settings"), *expert])], className="controls"
     )
 
 
-def _options(labels: dict[str, str]) -> list[Any]:
+def options(labels: dict[str, str]) -> list[Any]:
     return [{"value": value, "label": label} for value, label in labels.items()]
 
 
-def _field(name: str, label: str, value: Any, help_text: str | None) -> dict[str, Any]:
+def field(name: str, label: str, value: Any, help_text: str | None) -> dict[str, Any]:
     return {
         "id": setting(name),
         "label": label,
@@ -167,37 +171,40 @@ def _field(name: str, label: str, value: Any, help_text: str | None) -> dict[str
     }
 
 
-def _select(
+def select(
     name: str, label: str, data: list[Any], value: str | None, help_text: str | None = None
 ) -> dmc.Select:
-    return dmc.Select(data=data, allowDeselect=False, **_field(name, label, value, help_text))
+    return dmc.Select(data=data, allowDeselect=False, **field(name, label, value, help_text))
 
 
-def _several(
-    name: str, label: str, data: list[Any], value: list[str], help_text: str
+def several(
+    name: str,
+    label: str,
+    data: list[Any],
+    value: list[str],
+    help_text: str,
+    empty: str = "The usual ones",
 ) -> dmc.MultiSelect:
     return dmc.MultiSelect(
         data=data,
         searchable=True,
         hidePickedOptions=True,
-        placeholder="None" if name == "confounders" else "The usual ones",
-        **_field(name, label, value, help_text),
+        placeholder="None" if name == "confounders" else empty,
+        **field(name, label, value, help_text),
     )
 
 
-def _number(
-    name: str, label: str, value: int | None, help_text: str | None = None
-) -> dmc.NumberInput:
-    least, most = ModeSpec.LIMITS[name]
+def number(name: str, label: str, spec: Spec, help_text: str | None = None) -> dmc.NumberInput:
+    (least, most), value = spec.LIMITS[name], getattr(spec, name)
     return dmc.NumberInput(
-        min=least, max=most, allowDecimal=False, **_field(name, label, value, help_text)
+        min=least, max=most, allowDecimal=False, **field(name, label, value, help_text)
     )
 
 
-def _segments(name: str, label: str, labels: dict[str, str], value: str) -> html.Fieldset:
+def segments(name: str, label: str, labels: dict[str, str], value: str) -> html.Fieldset:
     choice = dmc.SegmentedControl(
         id=setting(name),
-        data=_options(labels),
+        data=options(labels),
         value=value,
         size="xs",
         fullWidth=True,

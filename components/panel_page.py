@@ -1,6 +1,7 @@
-"""The pages whose results are a finding and panels: the lab, Compare and Patient.
+"""The pages whose results are a finding and panels.
 
-Each has a "view" setting that names its question. Slow questions run as jobs.
+Each has a "view" setting that names its question, and after a dot perhaps a section of the
+panels. Slow questions run as jobs.
 """
 
 import time
@@ -14,56 +15,66 @@ from dash.exceptions import PreventUpdate
 from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.figures.present import PanelResult, present
-from analysis.workflows.mode_spec import ModeSpec, PatientSpec
-from analysis.workflows.questions import QUESTIONS, SLOW_QUESTIONS
+from analysis.workflows.questions import QUESTIONS
+from analysis.workspace.jobs import Job
 from analysis.workspace.workspace import Workspace
-from components.controls import setting
+from components.controls import options, setting
 from components.job_panel import job_panel, register_job_panel
-from components.settings import analysis_page, asked
+from components.settings import analysis_page, question_of, settings_page
 from components.widgets import Query, required, script
+
+_STORES = ["answer", "ask-again", "awaited"]
 
 
 def panel_page(
     study: Study, query: Query, views: dict[str, str], first: str, above: list[Any]
 ) -> html.Main:
+    """Under Explore's settings."""
+    above = [view_tabs(query, views, first), *above, job_panel("question", waiting=True)]
+    return analysis_page(study, query, _results([]), above, _STORES)
+
+
+def own_panel_page(
+    column: html.Aside, facts: dict[str, Any], above: list[Any], between: list[Any]
+) -> html.Main:
+    """Under settings of its own, and with more `between` the finding and the panels."""
+    above = [*above, job_panel("question", waiting=True)]
+    return settings_page(column, facts, _results(between), above, _STORES)
+
+
+def view_tabs(query: Query, views: dict[str, str], first: str) -> html.Div:
     view = next((view for view in query.get("view", []) if view in views), first)
-    tabs: list[Any] = [{"value": value, "label": label} for value, label in views.items()]
     choice = dmc.SegmentedControl(
-        id=setting("view"), data=tabs, value=view, color="brand", transitionDuration=0
+        id=setting("view"), data=options(views), value=view, color="brand", transitionDuration=0
     )
-    results = [
+    return html.Div(choice, hidden=len(views) == 1)
+
+
+def _results(between: list[Any]) -> list[Any]:
+    return [
         html.P("Working…", id="finding", className="finding", role="status"),
         html.Ul(id="remarks", className="notes"),
+        *between,
         html.Div(id="viewer"),
         html.Div(id="panels", className="panels"),
     ]
-    above = [html.Div(choice, hidden=len(views) == 1), *above, job_panel("question", waiting=True)]
-    return analysis_page(study, query, results, above, ["answer", "ask-again", "awaited"])
 
 
 def register_panel_pages(app: Dash, workspace: Workspace) -> None:
-    def slow(settings: str) -> tuple[str, str, Any]:
-        """The study, the question and the spec of a job."""
-        view = required(parse_qs(settings), "view")
-        name, spec = asked(settings, SLOW_QUESTIONS[view].spec)
-        return name, view, spec
-
-    def result_of(settings: str, view: str, given: dict[str, Any]) -> PanelResult | None:
-        if view == "patient":
-            upload = next(iter(parse_qs(settings).get("upload", [])), None)
-            name, spec = asked(settings, PatientSpec)
-            return workspace.patient(
-                name, spec, workspace.upload(upload) if upload else None, given
-            )
-        if view in QUESTIONS:
-            name, plain = asked(settings, ModeSpec)
-            return workspace.answer(name, QUESTIONS[view], plain)
-        if workspace.job(*slow(settings)).state().status == "done":
-            return workspace.slow_answer(*slow(settings))
-        workspace.start_job(*slow(settings))
+    def result_of(settings: str, given: dict[str, Any]) -> PanelResult | None:
+        name, question, spec = question_of(settings)
+        if upload := parse_qs(settings).get("upload"):
+            return workspace.patient(name, spec, workspace.upload(upload[0]), given)
+        is_slow = QUESTIONS[question].prepare
+        if not is_slow or workspace.job(name, question, spec).state().status == "done":
+            return workspace.ask(name, question, spec)
+        workspace.start_job(name, question, spec)
         set_props("awaited", {"data": settings})
         set_props("question-clock", {"disabled": False})
         return None
+
+    def job(settings: str) -> Job:
+        return workspace.job(*question_of(settings))
 
     @app.callback(
         Output("answer", "data"),
@@ -78,20 +89,20 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
     ) -> dict[str, Any]:
         if settings is None:
             raise PreventUpdate
-        if awaited and awaited != settings:
-            workspace.job(*slow(awaited)).cancel()
-        view = required(parse_qs(settings), "view")
+        view, *section = required(parse_qs(settings), "view").split(".")[:2]
         given = {
             own["id"]["given"]: own["value"]
             for own in ctx.inputs_list[2]
             if own.get("value") not in (None, "")
         }
         try:
-            result = result_of(settings, view, given)
+            if awaited and job(awaited).folder != job(settings).folder:
+                job(awaited).cancel()
+            result = result_of(settings, given)
         except InputError as problem:
             return {"settings": settings, "refusal": str(problem)}
         return {"settings": settings, "view": view} | (
-            present(result).to_dict() if result else {"running": True}
+            present(result, *section).to_dict() if result else {"running": True}
         )
 
     app.clientside_callback(
@@ -101,7 +112,7 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
         app,
         "question",
         State("awaited", "data"),
-        job=lambda settings: workspace.job(*slow(settings)),
-        start=lambda settings: workspace.start_job(*slow(settings)),
+        job=job,
+        start=lambda settings: workspace.start_job(*question_of(settings)),
         done=lambda settings: set_props("ask-again", {"data": time.time()}),
     )

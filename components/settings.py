@@ -1,4 +1,4 @@
-"""The frame that Explore and the lab share: a column of settings, held in the address."""
+"""The frame of every analysis page: a column of settings, held in the address."""
 
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from analysis.data.names import find_name
 from analysis.data.study import Study
 from analysis.figures.wording import ADJUSTMENT_WORDS
 from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
+from analysis.workflows.questions import QUESTIONS
 from analysis.workflows.spec import Spec
 from components.controls import OTHERS, REDUCER_HELP, controls, setting
 from components.widgets import Query, address, empty_page, link, required, script
@@ -49,6 +50,14 @@ def asked(settings: str, kind: type[S]) -> tuple[str, S]:
     return required(query, "study"), spec_of(query, kind)
 
 
+def question_of(settings: str) -> tuple[str, str, Any]:
+    """The study, the question and the spec of an address's query. Explore has no view."""
+    view = parse_qs(settings).get("view", ["modes"])[0].partition(".")[0]
+    question = find_name(view, QUESTIONS, "analysis")
+    name, spec = asked(settings, QUESTIONS[question].spec)
+    return name, question, spec
+
+
 def analysis_page(
     study: Study, query: Query, results: list[Any], above: list[Any], stores: list[str]
 ) -> html.Main:
@@ -69,14 +78,26 @@ def analysis_page(
             for column, own in outcomes.items()
         },
         "others": OTHERS,
+        "sharesSettings": True,
         "unwritten": {key: str(getattr(ModeSpec, key)).lower() for key in _EXPERT_SETTINGS},
         "pcaComponents": DEFAULT_PCA_COMPONENTS,
         "help": {"adjustment": ADJUSTMENT_WORDS, "reducer": REDUCER_HELP},
     }
+    return settings_page(controls(study, outcomes, spec), facts, results, above, stores)
+
+
+def settings_page(
+    column: html.Aside,
+    facts: dict[str, Any],
+    results: list[Any],
+    above: list[Any],
+    stores: list[str],
+) -> html.Main:
+    """`facts` are for assets/settings.js: the study, and defaults to keep out of the address."""
     refusal = html.Div(id="refusal", className="problem", role="alert")
     return html.Main(
         [
-            controls(study, outcomes, spec),
+            column,
             html.Div(
                 [*above, refusal, html.Div(results, className="of-picture")],
                 id="results",

@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, dcc, html, set_props
 
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
-from components.pages import cohort, compare, explore, home, lab, patient, review
+from components.pages import cohort, compare, explore, home, lab, outliers, patient, review
 from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.server import keep_private
@@ -24,6 +24,7 @@ PAGES = {
     "lab": lab,
     "compare": compare,
     "patient": patient,
+    "outliers": outliers,
     "cohort": cohort,
 }
 _STUDY_PAGES = {
@@ -31,8 +32,10 @@ _STUDY_PAGES = {
     "lab": "Confounding lab",
     "compare": "Compare",
     "patient": "Patient",
+    "outliers": "Outliers",
     "cohort": "Cohort",
 }
+_SHARING_SETTINGS = ("explore", "lab", "compare", "patient")
 _BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"
 _DARK = "#e3e7ee #b9c0cc #98a1b0 #6d7686 #39414f #2c333f #222833 #1a1f28 #13171e #0e1116"
 _THEME: Any = {
@@ -105,6 +108,7 @@ def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
         review.register,
         explore.register,
         cohort.register,
+        outliers.register,
         register_panel_pages,
     ):
         register(app, workspace)
@@ -123,7 +127,7 @@ def _navigation(page: str, query: dict[str, list[str]]) -> list[Any]:
             classes = [
                 "page-link",
                 *["current"][: name == page],
-                *["keeps-settings"][: name != "cohort"],
+                *["keeps-settings"][: name in _SHARING_SETTINGS],
             ]
             items.append(link(title, address(name, study=study), " ".join(classes)))
     return items

@@ -203,7 +203,9 @@ class Study:
         place = (
             find_name(subject, subjects, "subject"),
             find_name(structure, structures, "structure"),
-            find_name(phase, self.phases, "phase") if self.phases else "",
+            find_name(phase, self.phases, "phase")
+            if phase or len(self.phases) > 1
+            else "".join(self.phases),
         )
         kept = [own for own in self.verdicts if (own.subject, own.structure, own.phase) != place]
         if judgement is not None:

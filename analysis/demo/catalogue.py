@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
+from analysis.demo.abdomen import SimulatedAbdomens, simulate_abdomens
 from analysis.demo.athletes import simulate_athletes
 from analysis.demo.cohort import SimulatedCohort
 from analysis.demo.infarct import simulate_infarcts
 
-DEMOS: dict[str, Callable[[int], SimulatedCohort]] = {
+Demo = SimulatedCohort | SimulatedAbdomens
+DEMOS: dict[str, Callable[[int], Demo]] = {
     "athletes": simulate_athletes,
     "infarct": simulate_infarcts,
+    "abdomen": simulate_abdomens,
 }

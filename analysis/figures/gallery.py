@@ -2,6 +2,7 @@
 
 import plotly.graph_objects as go
 
+from analysis.figures.organs.close_up import pair_figure, slices_figure
 from analysis.figures.present import PanelResult, present
 from analysis.figures.quality import MODEL_CURVES, bland_altman, model_curve
 from analysis.figures.response import response_curves
@@ -9,11 +10,12 @@ from analysis.figures.scene import shape_figure
 from analysis.figures.scores import score_plot
 from analysis.workflows.agreement import Agreement
 from analysis.workflows.mode_result import ModeResult
+from analysis.workflows.organs.close_up import CloseUp
 from analysis.workflows.quality import Quality
 
 
 def figures(
-    result: ModeResult | Quality | Agreement | PanelResult, *, relative: bool = True
+    result: ModeResult | Quality | Agreement | CloseUp | PanelResult, *, relative: bool = True
 ) -> dict[str, go.Figure]:
     """The dashboard's figures of a result, by name. docs/api.md lists the names."""
     match result:
@@ -21,6 +23,8 @@ def figures(
             plain = {name: model_curve(result.model, name) for name in MODEL_CURVES}
         case Agreement():
             plain = {"agreement": bland_altman(result)}
+        case CloseUp():
+            plain = {"organ": pair_figure(result), "slices": slices_figure(result)}
         case ModeResult(picture, evidence):
             plain = {"scores": score_plot(picture, evidence)}
             for key in picture.deformations:

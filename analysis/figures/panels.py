@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from analysis.data.arrays import Floats
 from analysis.figures.theme import (
     ADJUSTMENT_COLOURS,
@@ -23,7 +25,10 @@ LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
 
 @dataclass(frozen=True)
 class Panel:
-    """A figure, or a table with its header first. A click adopts one of the `choices`."""
+    """A figure, or a table with its header first. A click adopts one of the `choices`.
+
+    Several `small` panels share a row. A table of `prose` wraps, and aligns to the left.
+    """
 
     title: str
     help: str
@@ -31,6 +36,8 @@ class Panel:
     table: list[list[str]] | None = None
     height: int = 260
     wide: bool = False
+    small: bool = False
+    prose: bool = False
     choices: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -44,11 +51,13 @@ class Presentation:
     scene: dict[str, Any] | None = None
     left_out: list[str] = field(default_factory=list)
     """Kept apart from the notes, since it names subjects."""
+    page: dict[str, Any] = field(default_factory=dict)
+    """What a page's own script needs."""
 
     def to_dict(self) -> dict[str, Any]:
         """For assets/viewer/panels.js."""
         return vars(self) | {
-            "panels": [vars(own) for own in self.panels.values()],
+            "panels": [vars(own) | {"key": key} for key, own in self.panels.items()],
             "config": CONFIG,
         }
 
@@ -68,6 +77,19 @@ def adjustment_line(adjustment: str, x: list[float], y: list[float]) -> dict[str
         "y": y,
         "line": line,
         "hovertemplate": "%{y:.3~r}",
+    }
+
+
+def polyline(lines: Floats, colour: str, width: float) -> dict[str, Any]:
+    """Many lines (n_lines, n_points, 2 or 3) as one trace, which draws far faster than many."""
+    broken = np.pad(lines.round(3), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    return {
+        "type": "scatter3d" if lines.shape[2] == 3 else "scatter",
+        "mode": "lines",
+        "line": {"color": colour, "width": width},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        **dict(zip("xyz", broken.reshape(-1, lines.shape[2]).T.tolist(), strict=False)),
     }
 
 

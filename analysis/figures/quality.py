@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.arrays import Floats
 from analysis.data.shapes import Mesh
+from analysis.figures.panels import polyline
 from analysis.figures.theme import CONTROL, INK, MESH, SERIES, Figure, as_text, axis, layout
 from analysis.workflows.agreement import Agreement
 from analysis.workflows.outlines import Outlines
@@ -65,10 +66,8 @@ def overlay_figure(shape: Mesh | None, backdrop: Mesh | None) -> Figure:
             edges = np.unique(
                 np.sort(np.stack([mesh.faces, np.roll(mesh.faces, 1, 1)], 2).reshape(-1, 2)), axis=0
             )
-            points = np.pad(
-                points[edges], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan
-            ).reshape(-1, 3)
-            style = {"type": "scatter3d", "mode": "lines", "line": {"color": colour, "width": 2}}
+            traces.append(polyline(points[edges], colour, 2))
+            continue
         traces.append(
             style
             | dict(zip("xyz", points.T.round(3).tolist(), strict=True))

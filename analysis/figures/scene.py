@@ -72,7 +72,7 @@ def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
         },
         "style": {
             "mesh": MESH,
-            "layout": _layout(picture),
+            "layout": stage_layout(picture.stage.radius),
             "config": CONFIG,
             "scales": {
                 "signed": colour_scale(SIGNED_SCALE),
@@ -131,7 +131,7 @@ def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
         "title": {"text": f"{words.title}, {position:+g} {words.unit}", "y": 0.97},
         "coloraxis": scale | {"colorbar": {"title": {"text": "mm outwards"}, "len": 0.6}},
     }
-    return {"data": traces, "layout": _layout(picture) | settings}
+    return {"data": traces, "layout": stage_layout(picture.stage.radius) | settings}
 
 
 def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[str, Any]:
@@ -151,8 +151,8 @@ def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[st
     }
 
 
-def _layout(picture: ModePicture) -> dict[str, Any]:
-    reach = _ROOM * picture.stage.radius
+def stage_layout(radius: float) -> dict[str, Any]:
+    reach = _ROOM * radius
     # Even hidden ticks make plotly compile a shader at each frame, and an untyped axis parse dates.
     hidden: dict[str, Any] = {
         "type": "linear",

@@ -7,12 +7,12 @@ from jinja2 import Environment, FileSystemLoader
 from plotly.offline import get_plotlyjs
 
 from analysis.figures.panels import Presentation
-from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.spec import Spec
 
 _ASSETS = Path(__file__).parents[2] / "assets"
 
 
-def write_page(folder: Path, title: str, shown: Presentation, spec: ModeSpec) -> Path:
+def write_page(folder: Path, title: str, shown: Presentation, spec: Spec) -> Path:
     """Write report.html and spec.json, and return the former's path."""
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("page.html").render(

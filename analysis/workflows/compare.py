@@ -26,6 +26,7 @@ from analysis.methods.statistics.reducers import INDICES
 from analysis.methods.statistics.validation import added_value_p, auc, cross_validate, losses
 from analysis.workflows.measure import measurements
 from analysis.workflows.mode_spec import CompareSpec
+from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
 BASELINE = "Baseline"
@@ -56,7 +57,7 @@ class Relation:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Result):
     """`models` are ranked by held-out log-loss. `shape_adds` tests LDA on all the chosen phases."""
 
     spec: CompareSpec
@@ -115,6 +116,7 @@ def prepare_comparison(study: Study, spec: CompareSpec) -> Setting:
     return setting
 
 
+@answers
 def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) -> Comparison:
     setting = prepare_comparison(study, spec)
     sample, folds = setting.sample, setting.folds()

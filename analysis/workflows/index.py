@@ -9,12 +9,13 @@ from analysis.data.study import Study
 from analysis.workflows.mode_result import ModeEvidence, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.result import Result, answers
 
 PERCENTILES = (5, 25, 75, 95)
 
 
 @dataclass(frozen=True, repr=False)
-class IndexDistribution:
+class IndexDistribution(Result):
     """The picture's deformations lead to the shapes at the percentiles of the held-out scores."""
 
     spec: ModeSpec
@@ -33,6 +34,7 @@ class IndexDistribution:
         }
 
 
+@answers
 def index_distribution(study: Study, spec: ModeSpec) -> IndexDistribution:
     analysis = ModeAnalysis(study, spec)
     analysis.sample.groups("An index")

@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from analysis.methods.statistics.validation import auc, losses
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.result import Result
 from analysis.workflows.stage import Stage
 
 
@@ -127,7 +128,7 @@ class ModeEvidence:
 
 
 @dataclass(frozen=True, repr=False)
-class ModeResult:
+class ModeResult(Result):
     picture: ModePicture
     evidence: ModeEvidence
 

@@ -24,9 +24,11 @@ from analysis.workflows.mode_result import (
 )
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.model_grid import model_grid
+from analysis.workflows.result import answers
 from analysis.workflows.setting import REACH_SD, Setting
 
 
+@answers
 def run(study: Study, spec: ModeSpec) -> ModeResult:
     """Fit and validate. The study is aligned and reduced on the first call only."""
     analysis = ModeAnalysis(study, spec)

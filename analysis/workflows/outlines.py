@@ -29,12 +29,13 @@ def outlines(shape: Mesh | None, backdrop: Mesh | None) -> Outlines:
         if mesh is None:
             return [np.empty((0, 2, 2))] * 2
         local = (mesh.vertices - centre) @ axes.T / radius
-        return [_section(local[:, order], mesh) for order in ([1, 0, 2], [1, 2, 0])]
+        return [section(local[:, order], mesh) for order in ([1, 0, 2], [1, 2, 0])]
 
     return Outlines(through(shape), through(backdrop))
 
 
-def _section(points: Floats, mesh: Mesh) -> Floats:
+def section(points: Floats, mesh: Mesh) -> Floats:
+    """The segments (n, 2, 2) where the mesh, with these points, crosses z = 0."""
     if not mesh.faces.size:
         return np.stack([points[:, :2]] * 2, axis=1)
     starts, ends = points[mesh.faces], points[np.roll(mesh.faces, 1, axis=1)]

@@ -22,6 +22,7 @@ from analysis.workflows.measure import Measurement, measurements, sizes_of
 from analysis.workflows.mode_result import ModePicture
 from analysis.workflows.mode_spec import PatientSpec
 from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.result import Result, answers
 from analysis.workflows.shape_space import aligned_to
 
 _TIMES_THE_FARTHEST = 1.75
@@ -56,7 +57,7 @@ class Visit:
 
 
 @dataclass(frozen=True, repr=False)
-class PatientResult:
+class PatientResult(Result):
     """The picture's deformations lead to the patient and to the control expected in their place.
 
     `scores` are the held-out scores of everyone else: the cases', then the controls'.
@@ -99,6 +100,7 @@ class PatientResult:
         return f"<PatientResult of {self.visit.name}: score {self.visit.score:+.2f} SD>"
 
 
+@answers
 def patient(
     study: Study,
     spec: PatientSpec,

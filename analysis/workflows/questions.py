@@ -1,10 +1,9 @@
-"""The questions that give panels, by the names that the pages and the command give them."""
+"""What a study can be asked, by the names that pages, commands and specs give them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.data.progress import Progress
 from analysis.data.study import Study
 from analysis.workflows.compare import compare, prepare_comparison
 from analysis.workflows.index import index_distribution
@@ -13,28 +12,45 @@ from analysis.workflows.lab.embedding import embedding
 from analysis.workflows.lab.models import model_choice
 from analysis.workflows.lab.strategies import confounder_patterns, side_by_side
 from analysis.workflows.lab.stress import prepare, stress
-from analysis.workflows.mode_spec import CompareSpec, ModeSpec, StressSpec
-
-QUESTIONS: dict[str, Callable[[Study, ModeSpec], Any]] = {
-    "balance": balance,
-    "side_by_side": side_by_side,
-    "confounders": confounder_patterns,
-    "models": model_choice,
-    "embedding": embedding,
-    "index": index_distribution,
-}
+from analysis.workflows.mode_spec import CompareSpec, ModeSpec, PatientSpec, StressSpec
+from analysis.workflows.modes import run
+from analysis.workflows.organs.outliers import viewed
+from analysis.workflows.organs.spec import OutlierSpec
+from analysis.workflows.organs.survey import prepare_survey, survey
+from analysis.workflows.patient import patient
+from analysis.workflows.spec import Spec
 
 
 @dataclass(frozen=True)
-class SlowQuestion:
-    """One that reports progress, and runs as a job. `prepare` raises what `ask` would refuse."""
+class Question:
+    """
+    Attributes
+    ----------
+    ask
+        Takes a study and a spec. Its answer is cached.
+    prepare
+        Marks a slow question, whose `ask` also takes a progress callback and runs as a job. It
+        raises what `ask` would refuse.
+    finish
+        Turns the cached answer into the result, for the settings that only change the view.
+    """
 
-    ask: Callable[[Study, Any, Progress], Any]
-    prepare: Callable[[Study, Any], object]
-    spec: type[ModeSpec]
+    ask: Callable[..., Any]
+    spec: type[Spec] = ModeSpec
+    prepare: Callable[[Study, Any], object] | None = None
+    finish: Callable[[Study, Any, Any], Any] = lambda study, spec, answer: answer.about(study)
 
 
-SLOW_QUESTIONS = {
-    "stress": SlowQuestion(stress, prepare, StressSpec),
-    "compare": SlowQuestion(compare, prepare_comparison, CompareSpec),
+QUESTIONS = {
+    "modes": Question(run),
+    "balance": Question(balance),
+    "side_by_side": Question(side_by_side),
+    "confounders": Question(confounder_patterns),
+    "models": Question(model_choice),
+    "embedding": Question(embedding),
+    "index": Question(index_distribution),
+    "stress": Question(stress, StressSpec, prepare),
+    "compare": Question(compare, CompareSpec, prepare_comparison),
+    "patient": Question(patient, PatientSpec),
+    "outliers": Question(survey, OutlierSpec, prepare_survey, viewed),
 }

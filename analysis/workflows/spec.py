@@ -45,6 +45,10 @@ class Spec:
         """The fields that hold several names."""
         return [field.name for field in fields(cls) if get_origin(field.type) is tuple]
 
+    def for_computing(self) -> Self:
+        """The spec without the settings that only change how its result is viewed."""
+        return self
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2)
 

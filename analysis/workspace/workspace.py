@@ -28,7 +28,8 @@ from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
 from analysis.workflows.mode_spec import ModeSpec, PatientSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.patient import PatientResult, patient
-from analysis.workflows.questions import SLOW_QUESTIONS
+from analysis.workflows.questions import QUESTIONS
+from analysis.workflows.spec import Spec
 from analysis.workspace.cache import DiskCache, DiskMemo, code_version
 from analysis.workspace.jobs import Job
 from analysis.workspace.store import (
@@ -139,33 +140,41 @@ class Workspace:
 
     def run(self, name: str, spec: ModeSpec) -> ModeResult:
         """The same as `cohortshape.run` on the stored study, through the cache."""
-        return ModeResult(self.picture(name, spec), self.evidence(name, spec))
+        return ModeResult(self.picture(name, spec), self.evidence(name, spec)).about(
+            self.open(name)
+        )
 
     def answer(self, name: str, question: Callable[[Study, S], T], spec: S) -> T:
-        """Ask a stored study a question, such as `cohortshape.balance`, through the cache."""
+        """Ask a stored study for a part of a result, such as `certainty`, through the cache."""
         study, kind = self.open(name), get_type_hints(question)["return"]
         return self._results(name).get(
             _key(question, study, spec), kind, lambda: question(study, spec)
         )
 
-    def slow_answer(
-        self, name: str, question: str, spec: ModeSpec, progress: Progress = unreported
-    ) -> Any:
-        study, ask = self.open(name), SLOW_QUESTIONS[question].ask
-        kind = get_type_hints(ask)["return"]
-        return self._results(name).get(
-            _key(ask, study, spec), kind, lambda: ask(study, spec, progress)
+    def ask(self, name: str, question: str, spec: Any, progress: Progress = unreported) -> Any:
+        """The result of one of `QUESTIONS`, through the cache."""
+        if question == "modes":
+            return self.run(name, spec)
+        study, asked = self.open(name), QUESTIONS[question]
+        if question == "patient":
+            return patient(study, spec)
+        answer = self._results(name).get(
+            _key(asked.ask, study, spec),
+            get_type_hints(asked.ask)["return"],
+            lambda: asked.ask(study, spec.for_computing(), *[progress][: bool(asked.prepare)]),
         )
+        return asked.finish(study, spec, answer)
 
-    def job(self, name: str, question: str, spec: ModeSpec) -> Job:
+    def job(self, name: str, question: str, spec: Spec) -> Job:
         """The job of a slow question, which is named by what it computes."""
-        run = f"{code_version()} {_key(SLOW_QUESTIONS[question].ask, self.open(name), spec)}"
+        run = f"{code_version()} {_key(QUESTIONS[question].ask, self.open(name), spec)}"
         return Job(
             self._existing(name) / "cache" / "jobs" / hashlib.sha256(run.encode()).hexdigest()[:32]
         )
 
-    def start_job(self, name: str, question: str, spec: ModeSpec) -> None:
-        SLOW_QUESTIONS[question].prepare(self.open(name), spec)
+    def start_job(self, name: str, question: str, spec: Spec) -> None:
+        if prepare := QUESTIONS[question].prepare:
+            prepare(self.open(name), spec)
         self.job(name, question, spec).start(partial(_answer, self.folder, name, question, spec))
 
     def patient(
@@ -225,12 +234,12 @@ class Workspace:
         )
 
 
-def _key(question: Callable[..., object], study: Study, spec: ModeSpec) -> str:
-    return f"{question.__name__} {study.version} {spec}"
+def _key(question: Callable[..., object], study: Study, spec: Spec) -> str:
+    return f"{question.__name__} {study.version} {spec.for_computing()}"
 
 
-def _answer(folder: Path, name: str, question: str, spec: ModeSpec, progress: Progress) -> None:
-    Workspace(folder).slow_answer(name, question, spec, progress)
+def _answer(folder: Path, name: str, question: str, spec: Spec, progress: Progress) -> None:
+    Workspace(folder).ask(name, question, spec, progress)
 
 
 def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None:

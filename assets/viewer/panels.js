@@ -8,22 +8,30 @@ Object.assign(CohortShape, {
     return element("table", { className: "figures" }, element("thead", {}, row(rows[0], "th")), body);
   },
 
-  /** `onChoose` gets the settings of a cell that is clicked. */
+  /** `onChoose` gets the settings of a cell that is clicked. Plots that stay are updated in place. */
   async showPanels(container, { panels, config }, onChoose) {
     const { element, table } = CohortShape;
-    for (const old of container.querySelectorAll(".js-plotly-plot")) Plotly.purge(old);
-    const plots = panels.map(({ figure }) => figure && element("div"));
+    const old = new Map([...container.querySelectorAll(".js-plotly-plot")].map((plot) => [plot.dataset.key, plot]));
+    const plots = panels.map(({ figure, key }) => figure && (old.get(key) ?? element("div")));
+    for (const plot of old.values()) if (!plots.includes(plot)) Plotly.purge(plot);
     const cards = panels.map((panel, index) => {
       const parts = [plots[index], panel.table && element("div", { className: "scrolls" }, table(panel.table))].filter(Boolean);
       const heading = [element("h2", {}, panel.title), element("p", { className: "help" }, panel.help)];
-      return element("section", { className: panel.wide ? "card wide" : "card" }, ...heading, ...parts);
+      const className = ["card", ...["wide", "small", "prose"].filter((kind) => panel[kind])].join(" ");
+      return element("section", { className }, ...heading, ...parts);
     });
     container.replaceChildren(...cards);
-    for (const [index, { figure, height, choices }] of panels.entries()) {
+    for (const [index, { figure, height, choices, key }] of panels.entries()) {
+      const plot = plots[index];
       if (!figure) continue;
-      plots[index].style.height = `${height}px`;
-      await Plotly.newPlot(plots[index], figure.data, figure.layout, config);
-      if (onChoose && choices.length) plots[index].on("plotly_click", ({ points: [point] }) => onChoose(choices[point.customdata]));
+      plot.dataset.key = key;
+      plot.style.height = `${height}px`;
+      const size = `${plot.clientWidth} ${height}`;
+      const resized = plot.data && plot.dataset.size !== size;
+      plot.dataset.size = size;
+      await Plotly[resized ? "newPlot" : "react"](plot, figure.data, figure.layout, config);
+      for (const event of ["plotly_click", "plotly_selected"]) plot.removeAllListeners(event);
+      if (onChoose && choices.length) plot.on("plotly_click", ({ points: [point] }) => onChoose(choices[point.customdata]));
     }
   },
 });

@@ -2,16 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from analysis.workflows.mode_spec import CompareSpec, ModeSpec, PatientSpec, StressSpec
 from cohortshape.commands.options import DEFAULTS, Shared, pairs, with_lists_split
+from cohortshape.commands.output import show
 from cohortshape.console import print_json, print_list, print_table, progress_bar
-
-if TYPE_CHECKING:
-    from analysis.figures.present import PanelResult
 
 
 def measure(
@@ -167,8 +165,8 @@ def stress(
         A folder to write report.html, spec.json and tables to.
     """
     with progress_bar() as progress:
-        result = shared.open().slow_answer(study, "stress", with_lists_split(spec), progress)
-    _show(result, out, shared)
+        result = shared.open().ask(study, "stress", with_lists_split(spec), progress)
+    show(result, out, shared)
 
 
 def compare(
@@ -187,8 +185,8 @@ def compare(
         A folder to write report.html, spec.json and tables to.
     """
     with progress_bar() as progress:
-        result = shared.open().slow_answer(study, "compare", with_lists_split(spec), progress)
-    _show(result, out, shared)
+        result = shared.open().ask(study, "compare", with_lists_split(spec), progress)
+    show(result, out, shared)
 
 
 def patient(
@@ -219,7 +217,7 @@ def patient(
     newcomer = read_patient(opened, files) if files else None
     # A comma that starts no new name is a decimal comma.
     typed = tuple(own for text in values for own in re.split(r",\s*(?=[^,]*=)", text))
-    _show(place(opened, with_lists_split(spec), newcomer, pairs(typed)), out, shared)
+    show(place(opened, with_lists_split(spec), newcomer, pairs(typed)), out, shared)
 
 
 def lab(
@@ -238,24 +236,4 @@ def lab(
     out
         A folder to write report.html, spec.json and tables to.
     """
-    from analysis.workflows.questions import QUESTIONS
-
-    _show(shared.open().answer(study, QUESTIONS[question], with_lists_split(spec)), out, shared)
-
-
-def _show(result: "PanelResult", out: Path | None, shared: Shared) -> None:
-    from analysis.figures.present import present
-
-    if out:
-        from analysis.report.results import write_report
-
-        write_report(result, out)
-    if shared.json:
-        return print_json(result.to_dict())
-    shown = present(result)
-    print(shown.finding)
-    for panel in shown.panels.values():
-        if panel.table:
-            print(f"\n{panel.title}")
-            print_table(panel.table)
-    print_list("Notes", [*shown.left_out, *shown.notes])
+    show(shared.open().ask(study, question, with_lists_split(spec)), out, shared)

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 
 def demo(
-    cohort: Literal["athletes", "infarct"],
+    cohort: Literal["athletes", "infarct", "abdomen"],
     folder: Path,
     /,
     *,
     seed: int = 0,
     shared: Shared = DEFAULTS,
 ) -> None:
-    """Write a simulated cohort as meshes, subjects.csv and truth.json."""
+    """Write a simulated cohort as ordinary files, with subjects.csv and truth.json."""
     from analysis.demo.catalogue import DEMOS
     from analysis.report.cohort import write_cohort
 

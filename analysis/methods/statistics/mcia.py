@@ -42,7 +42,7 @@ def fit_mcia(tables: list[Floats], axes: int, weights: list[Floats] | None = Non
     if weights:
         grams = [(table * own) @ table.T for table, own in zip(tables, weights, strict=True)]
     inertias = np.array([np.trace(gram) for gram in grams])
-    total = sum(gram / inertia for gram, inertia in zip(grams, inertias, strict=True))
+    total = np.tensordot(1 / inertias, grams, axes=1)
     centres: list[Floats] = []
     scores = np.empty((len(tables), count, 0))
     # A table's loadings are its transpose times these combinations of rows.

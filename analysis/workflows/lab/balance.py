@@ -13,6 +13,7 @@ from analysis.data.names import find_name
 from analysis.data.study import Study
 from analysis.errors import listing
 from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
 MOST_VARIABLES = 40
@@ -37,7 +38,7 @@ class Row:
 
 
 @dataclass(frozen=True, repr=False)
-class Balance:
+class Balance(Result):
     """`values` holds each numeric confounder's values among the cases and among the controls."""
 
     spec: ModeSpec
@@ -71,6 +72,7 @@ class Balance:
         return {"rows": self.table.reset_index().to_dict("records"), "warnings": self.warnings}
 
 
+@answers
 def balance(study: Study, spec: ModeSpec) -> Balance:
     # Drawn without the confounders, so that those which a fit would refuse can be looked at.
     sample = Setting(study, replace(spec, confounders=())).sample

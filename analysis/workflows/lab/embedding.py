@@ -10,12 +10,13 @@ from analysis.data.study import Study
 from analysis.methods.statistics.deflation import confounder_effects, partial_r2
 from analysis.workflows.lab.strategies import adjusted_analysis
 from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.result import Result, answers
 
 MOST_SUBJECTS, _NEIGHBOURS = 1500, 10
 
 
 @dataclass(frozen=True, repr=False)
-class Embedding:
+class Embedding(Result):
     """Isomap's two axes for the shapes "as they are" and "deflated".
 
     `explained` is the share of each embedding that the confounders explain, beyond the outcome.
@@ -34,6 +35,7 @@ class Embedding:
         return {"method": "isomap", "n": len(self.ids), "explained_by_confounders": self.explained}
 
 
+@answers
 def embedding(study: Study, spec: ModeSpec) -> Embedding:
     from scipy.sparse.csgraph import minimum_spanning_tree
     from sklearn.manifold import Isomap

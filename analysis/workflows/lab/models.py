@@ -13,6 +13,7 @@ from analysis.methods.statistics.resampling import similarities
 from analysis.workflows.mode_result import Performance, performance
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.model_grid import model_grid
+from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
 
@@ -27,7 +28,7 @@ class Cell:
 
 
 @dataclass(frozen=True, repr=False)
-class ModelChoice:
+class ModelChoice(Result):
     """`similarity` has a row and a column for each of `strategies`: a reducer and an adjustment."""
 
     spec: ModeSpec
@@ -53,6 +54,7 @@ class ModelChoice:
         }
 
 
+@answers
 def model_choice(study: Study, spec: ModeSpec) -> ModelChoice:
     setting = Setting(study, spec)
     values, strategies = setting.sample.values, setting.every_strategy(setting.reducers)

@@ -11,11 +11,12 @@ from analysis.methods.statistics.deflation import confounder_effects, partial_r2
 from analysis.workflows.mode_result import Difference, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import ADJUSTMENTS
 
 
 @dataclass(frozen=True, repr=False)
-class SideBySide:
+class SideBySide(Result):
     """The picture is an adjusted one, whose deformations are the mode under each adjustment."""
 
     spec: ModeSpec
@@ -37,7 +38,7 @@ class SideBySide:
 
 
 @dataclass(frozen=True, repr=False)
-class ConfounderPatterns:
+class ConfounderPatterns(Result):
     """The picture's deformations are the terms', and its `variance_shares` their partial R²."""
 
     spec: ModeSpec
@@ -60,6 +61,7 @@ def adjusted_analysis(study: Study, spec: ModeSpec) -> ModeAnalysis:
     return analysis
 
 
+@answers
 def side_by_side(study: Study, spec: ModeSpec) -> SideBySide:
     analysis = adjusted_analysis(study, spec)
     with analysis.threads():
@@ -72,6 +74,7 @@ def side_by_side(study: Study, spec: ModeSpec) -> SideBySide:
     return SideBySide(spec, replace(analysis.picture(), deformations=deformations), unadjusted)
 
 
+@answers
 def confounder_patterns(study: Study, spec: ModeSpec) -> ConfounderPatterns:
     """The change of shape with one SD of a number, or with a category against the first."""
     analysis = adjusted_analysis(study, spec)

@@ -22,13 +22,14 @@ from analysis.methods.statistics.reducers import INDICES
 from analysis.methods.statistics.resampling import biased_rows, similarities
 from analysis.workflows.deformation import Band, bands_of
 from analysis.workflows.mode_spec import StressSpec
+from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import ADJUSTMENTS, REACH_SD, Setting
 
 DUMMY_NOISE_SD = 0.5
 
 
 @dataclass(frozen=True, repr=False)
-class StressResult:
+class StressResult(Result):
     """Arrays have a value for each repeat. `strategies` are pairs of a reducer and an adjustment.
 
     Attributes
@@ -102,6 +103,7 @@ class StressResult:
         )
 
 
+@answers
 def stress(study: Study, spec: StressSpec, progress: Progress = unreported) -> StressResult:
     setting, variable, count = prepare(study, spec)
     # IMCA takes many times as long as the others, so the indices are stressed only when chosen.

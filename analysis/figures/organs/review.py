@@ -1,0 +1,77 @@
+"""A search for outliers as a finding, a worklist and panels."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from analysis.data.study import Study
+from analysis.errors import counted, listing
+from analysis.figures.organs.bagplots import bagplot_panels
+from analysis.figures.organs.spaces import axis_panels, space_panels
+from analysis.figures.panels import Panel, Presentation
+from analysis.workflows.organs.outliers import Outliers
+
+SECTIONS = {"spaces": space_panels, "axes": axis_panels, "bagplots": bagplot_panels}
+VERDICTS = {"error": "Error", "anatomy": "Real anatomy"}
+_MOST_LISTED = 500
+
+
+def present_outliers(found: Outliers, section: str | None = None) -> Presentation:
+    """The page asks for one section of the panels, and draws the worklist itself."""
+    survey = found.survey
+    flagged = [own for own in survey.findings if own.flagged]
+    checked = counted(sum(organ.count for organ in survey.organs), "organ")
+    finding = f"None of the {checked} stands out from the rest."
+    if flagged:
+        tally = Counter(own.reason.rpartition(": ")[0] for own in flagged).most_common(3)
+        finding = (
+            f"Of {checked}, {len(flagged):,} in "
+            f"{counted(len({own.subject for own in flagged}), 'subject')} "
+            f"should be reviewed; most often {listing(f'{name} ({n})' for name, n in tally)}."
+        )
+    if found.spec.confounders:
+        finding += f" The effect of {listing(found.spec.confounders)} was removed first."
+    if section:
+        panels = SECTIONS.get(section, space_panels)(found)
+        return Presentation(finding, panels, survey.notes, page=_for_the_page(found))
+    rows = [
+        [row["subject"], row["reason"], f"{row['score']:.1f}", VERDICTS.get(row["verdict"], "")]
+        for row in found.flagged
+    ]
+    panels = {
+        "worklist": Panel(
+            "Who to review",
+            "Worst first. This list identifies people.",
+            table=[["Subject", "Reason", "Score", "Verdict"], *rows],
+            wide=True,
+            prose=True,
+        )
+    }
+    for panels_of in SECTIONS.values():
+        panels |= panels_of(found)
+    return Presentation(finding, panels, survey.notes)
+
+
+def marks_of(study: Study) -> dict[str, Any]:
+    return {
+        "verdicts": [vars(own) for own in study.verdicts],
+        "excluded": [out.subject for out in study.withheld],
+    }
+
+
+def _for_the_page(found: Outliers) -> dict[str, Any]:
+    survey = found.survey
+    return {
+        "subjects": survey.subjects,
+        "marks": marks_of(found.study),
+        "firstOrgans": np.isfinite(found.space.points[..., 0]).argmax(axis=1).tolist(),
+        "organs": [{"structure": own.structure, "phase": own.phase} for own in survey.organs],
+        "worklist": [
+            {
+                key: getattr(own, key)
+                for key in ("subject", "structure", "phase", "reason", "score", "flagged")
+            }
+            for own in survey.findings[:_MOST_LISTED]
+        ],
+    }

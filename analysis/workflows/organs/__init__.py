@@ -1,0 +1,1 @@
+"""Many organs at once: their descriptors, their sample spaces, and who to review."""

@@ -1,0 +1,53 @@
+"""Commands that find unusual shapes, and record what a reviewer makes of them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from analysis.workflows.organs.spec import OutlierSpec
+from cohortshape.commands.options import DEFAULTS, Shared, with_lists_split
+from cohortshape.commands.output import show
+from cohortshape.console import print_json, progress_bar
+
+_USUAL = OutlierSpec()
+
+
+def outliers(
+    study: str,
+    /,
+    *,
+    spec: Annotated[OutlierSpec, Parameter(name="*")] = _USUAL,
+    out: Path | None = None,
+    shared: Shared = DEFAULTS,
+) -> None:
+    """List the organs to review, and place all in MCIA, PCA and t-SNE spaces.
+
+    Parameters
+    ----------
+    out
+        A folder to write report.html, spec.json and tables to. They identify people.
+    """
+    with progress_bar() as progress:
+        result = shared.open().ask(study, "outliers", with_lists_split(spec), progress)
+    show(result, out, shared)
+
+
+def mark(
+    study: str,
+    subject: str,
+    structure: str,
+    verdict: Literal["error", "anatomy", "none"],
+    /,
+    *,
+    phase: str = "",
+    shared: Shared = DEFAULTS,
+) -> None:
+    """Mark an organ on the worklist as an error or as real anatomy; none withdraws the mark."""
+    judgement = None if verdict == "none" else verdict
+    marked = shared.open().edit(
+        study, lambda own: own.judging(subject, structure, judgement, phase)
+    )
+    if shared.json:
+        return print_json({"verdicts": [vars(own) for own in marked.verdicts]})
+    print(f"Organs marked now: {len(marked.verdicts)}.")
