@@ -12,11 +12,14 @@ from analysis.data.columns import cell_text
 from analysis.data.names import folded
 from analysis.data.numbers import is_number
 from analysis.errors import InputError
+from analysis.intake.formats.workbooks import read_workbook
+from analysis.intake.isolation import isolated
+from analysis.intake.limits import MOST_CELLS, MOST_COLUMNS, MOST_TABLE_BYTES, check_count
 from analysis.intake.sources import SourceFile
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
-MOST_BYTES = 500_000_000
+MOST_BYTES = MOST_TABLE_BYTES
 # Offered more, the detector mistakes a table with a few accents for Chinese or Central European.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _HEADER_WITHIN = 30
@@ -75,23 +78,18 @@ def read_sheets(file: SourceFile) -> list[Sheet]:
 
 
 def _workbook_rows(file: SourceFile) -> dict[str, Rows]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
-        with CalamineWorkbook.from_path(file.path) as workbook:
-            sheets = {
-                name: workbook.get_sheet_by_name(name, load_merged_cells=False)
-                for name in workbook.sheet_names
-            }
-            return {
-                name: [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-                for name, sheet in sheets.items()
-            }
-    except CalamineError as problem:
+        grids = isolated(read_workbook, file.path)
+    except InputError as problem:
+        raise InputError(
+            f"{file.name} {problem}. Copy the cells you need to a new workbook, or save it as .csv."
+        ) from problem
+    except (ValueError, MemoryError, OSError) as problem:
         raise InputError(
             f"{file.name} is damaged, locked with a password, or no workbook. "
             "Open it and save it again as .xlsx or .csv."
         ) from problem
+    return {name: [list(map(cell_text, row)) for row in rows] for name, rows in grids.items()}
 
 
 def _text_rows(file: SourceFile) -> Rows:
@@ -117,6 +115,8 @@ def _text_rows(file: SourceFile) -> Rows:
 
 def _cells(rows: Rows, file: str) -> pd.DataFrame:
     width = max(map(len, rows), default=0)
+    check_count(width, MOST_COLUMNS, "columns", file, "Keep the columns you need.")
+    check_count(width * len(rows), MOST_CELLS, "cells", file, "Keep the columns you need.")
     padded = [row + [""] * (width - len(row)) for row in rows]
     grid = pd.DataFrame(padded, index=range(1, len(rows) + 1), dtype=object)
     grid = grid[(grid != "").any(axis=1)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from analysis.data.masks import LabelMap
 from analysis.data.shapes import Mesh
 from analysis.errors import CUT_OFF, InputError
 from analysis.intake.formats import landmarks, surfaces, volumes
+from analysis.intake.isolation import isolated
 
 Shape = Mesh | LabelMap
 Reader = Callable[[Path], Shape | dict[str, Mesh] | dict[int, LabelMap]]
@@ -40,6 +42,10 @@ READERS: dict[str, Reader] = {
     ".mrk.json": landmarks.read_markups,
     ".tps": landmarks.read_tps,
 }
+NATIVE_READERS: set[Reader] = {
+    READERS[suffix] for suffix in (".vtk", ".vtp", ".vtu", ".obj", ".gii")
+}
+"""These parse in compiled code, and so run in a process of their own."""
 SUFFIX = re.compile(f"(?i)({'|'.join(map(re.escape, [*READERS, '.json']))})$")
 _FREESURFER_TRIANGLES = b"\xff\xff\xfe"
 
@@ -48,7 +54,8 @@ def reader_for(path: Path) -> Reader | None:
     suffix = found[0].lower() if (found := SUFFIX.search(path.name)) else ""
     # Two formats have no suffix of their own.
     if (suffix == ".json" or path.name.startswith(("lh.", "rh."))) and suffix not in READERS:
-        with path.open("rb") as stream:
+        start = b""
+        with suppress(OSError), path.open("rb") as stream:
             start = stream.read(500)
         if start.startswith(_FREESURFER_TRIANGLES):
             return surfaces.read_freesurfer
@@ -62,9 +69,11 @@ def read_shapes(path: Path, reader: Reader | None = None) -> dict[str | int | No
     try:
         if reader is None or not path.stat().st_size:
             raise InputError("is empty" if reader else "is in no format of shapes")
-        content = reader(path)
-    except InputError:
+        content = isolated(reader, path) if reader in NATIVE_READERS else reader(path)
+    except (InputError, ImportError):
         raise
+    except MemoryError as problem:
+        raise InputError("is damaged, or needs more memory than is free") from problem
     except (FileNotFoundError, PermissionError) as problem:
         raise InputError(f"can't be opened ({problem.strerror})") from problem
     except Exception as problem:

@@ -10,6 +10,7 @@ import numpy as np
 
 from analysis.data.shapes import NO_FACES, Mesh
 from analysis.errors import CUT_OFF, InputError
+from analysis.intake.limits import MOST_VERTICES, check_count
 
 _LPS_TO_RAS = (-1, -1, 1)
 
@@ -18,6 +19,7 @@ def points(coordinates: Any) -> Mesh:
     array = np.array(coordinates, np.float32)
     if array.ndim != 2 or array.shape[1] not in (2, 3) or len(array) < 3:
         raise InputError("holds fewer than three points of two or three coordinates")
+    check_count(len(array), MOST_VERTICES, "points")
     return Mesh(np.pad(array, ((0, 0), (0, 3 - array.shape[1]))), NO_FACES)
 
 

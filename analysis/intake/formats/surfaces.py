@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from analysis.data.arrays import Floats, Ints
 from analysis.data.names import words
 from analysis.data.shapes import Mesh
 from analysis.errors import CUT_OFF, InputError
+from analysis.intake.limits import MOST_VERTICES, check_count
+from analysis.intake.sources import detached_file
 
 _LABEL_WORDS = {"part", "label", "structure", "region", "surface", "tag", "organ", "tissue"}
 _MOST_PARTS = 64
@@ -26,6 +29,7 @@ def _mesh(
     label_names: Mapping[str, list[str]],
 ) -> Mesh:
     """Build a mesh from polygons, given as their corners end to end, and its data arrays."""
+    check_count(len(vertices), MOST_VERTICES, "vertices")
     if not len(sizes):
         raise InputError("has no faces, so it is no surface")
     if corners.min() < 0 or corners.max() >= len(vertices):
@@ -207,7 +211,12 @@ def read_stl(path: Path) -> Mesh:
 
 def read_gifti(path: Path) -> Mesh:
     from nibabel.gifti import GiftiImage
+    from nibabel.openers import Opener
 
+    with Opener(path) as stream:
+        for _, element in iterparse(stream):
+            if name := element.get("ExternalFileName"):
+                detached_file(path, name)
     vertices, faces = GiftiImage.from_filename(path).agg_data(("pointset", "triangle"))
     if not len(vertices):
         raise InputError("holds values, not a surface")

@@ -1,19 +1,25 @@
 """Readers of label maps. Each gives masks whose affine leads to RAS millimetres."""
 
+import bz2
+import gzip
+import io
 import math
 import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.data.masks import LabelMap, Mask
-from analysis.errors import InputError
+from analysis.errors import CUT_OFF, InputError
+from analysis.intake.limits import MOST_FRAMES, MOST_VOXELS, check_count
+from analysis.intake.sources import detached_file
 
-MOST_VOXELS = 2**31
+# No stream that gzip or zlib packed grows more than this.
+_MOST_INFLATION = 1032
 _MOST_LABELS = 250
 _META_TYPES = {
     "CHAR": "i1",
@@ -38,15 +44,61 @@ def read_nifti(path: Path) -> LabelMap | dict[int, LabelMap]:
     unit = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
     scale = {"meter": 1000, "micron": 0.001}.get(unit, 1)
     # nibabel takes the sform where there is one, which alone can hold a shear.
-    return _frames(np.asarray(image.dataobj), np.diag([scale, scale, scale, 1]) @ image.affine)
+    return _frames(_voxels(image, path), np.diag([scale, scale, scale, 1]) @ image.affine)
+
+
+def _voxels(image: Any, path: Path) -> Any:
+    is_packed = path.suffix.lower() != ".nii"
+    # nibabel fills the memory that the header asks for before it finds the file too short.
+    claimed = math.prod(map(int, image.shape)) * image.get_data_dtype().itemsize
+    if claimed > path.stat().st_size * (_MOST_INFLATION if is_packed else 1):
+        raise InputError(CUT_OFF)
+    if not is_packed:
+        return np.asarray(image.dataobj)
+    with gzip.open(path) as stream:
+        values = np.asarray(type(image).from_stream(stream).dataobj)
+        # Only the end of the stream has its checksum, and nibabel stops short of it.
+        stream.read(2**20)
+    return values
+
+
+def _inflated(inflater: Any, packed: bytes, most_bytes: int) -> bytes:
+    """A stream that doesn't end, with its checksum, within that many bytes is refused."""
+    data: bytes = inflater.decompress(packed, most_bytes + 1)
+    if not inflater.eof:
+        raise InputError(CUT_OFF)
+    return data
+
+
+def _nrrd_voxels(header: dict[str, Any], stream: IO[bytes], path: Path) -> Any:
+    """pynrrd would open any file that a header names, and unpack a stream of any length."""
+    import nrrd
+
+    def taken(field: str) -> Any:
+        return header.pop(field.replace(" ", ""), header.pop(field, None))
+
+    name, lines = taken("data file"), taken("line skip")
+    data = stream.read() if name is None else detached_file(path, name).read_bytes()
+    data = data.split(b"\n", lines)[lines] if lines else data
+    if header["encoding"] in ("gzip", "gz", "bzip2", "bz2"):
+        inflater = zlib.decompressobj(47) if "gz" in header["encoding"] else bz2.BZ2Decompressor()
+        # The widest type has eight bytes, and a skipped header is short.
+        data = _inflated(inflater, data, 8 * math.prod(map(int, header["sizes"])) + 2**20)
+        header["encoding"] = "raw"
+    buffer = io.BytesIO(data)
+    values = nrrd.read_data(header, buffer)
+    if buffer.read(1):
+        raise InputError("holds more voxels than its header says")
+    return values
 
 
 def read_nrrd(path: Path) -> LabelMap | dict[int, LabelMap]:
     import nrrd
 
-    header = nrrd.read_header(str(path))
-    _check_size(header["sizes"])
-    values, _ = nrrd.read(str(path))
+    with path.open("rb") as stream:
+        header = nrrd.read_header(stream)
+        _check_size(header["sizes"])
+        values = _nrrd_voxels(header, stream, path)
     steps = header.get("space directions", np.diag(header.get("spacings", [np.nan] * 3)))
     spatial = ~np.isnan(np.diag(steps) if "spacings" in header else steps[:, 0])
     if spatial.sum() != 3:
@@ -90,9 +142,9 @@ def read_meta_image(path: Path) -> LabelMap | dict[int, LabelMap]:
     big_endian = "True" in (header.get("BinaryDataByteOrderMSB"), header.get("ElementByteOrderMSB"))
     dtype = np.dtype("<>"[big_endian] + _META_TYPES[header["ElementType"].removeprefix("MET_")])
     if source != b"LOCAL":
-        data = path.with_name(source.decode()).read_bytes()
+        data = detached_file(path, source.decode()).read_bytes()
     if header.get("CompressedData") == "True":
-        data = zlib.decompressobj(47).decompress(data, math.prod(shape) * dtype.itemsize)
+        data = _inflated(zlib.decompressobj(47), data, math.prod(shape) * dtype.itemsize)
     values = np.frombuffer(data, dtype, math.prod(shape)).reshape(shape, order="F")
     directions = numbers(np.eye(len(shape)), "TransformMatrix", "Rotation", "Orientation")
     steps = directions * numbers(np.ones(len(shape)), "ElementSpacing", "ElementSize")[:, None]
@@ -103,6 +155,8 @@ def read_meta_image(path: Path) -> LabelMap | dict[int, LabelMap]:
 def _check_size(shape: Sequence[int]) -> None:
     if len(shape) < 3:
         raise InputError("is a single slice, not a volume")
+    if min(shape) < 1:
+        raise InputError(CUT_OFF)
     if (voxels := math.prod(map(int, shape))) > MOST_VOXELS:
         raise InputError(f"claims {voxels:,} voxels, and the limit is {MOST_VOXELS:,}")
 
@@ -113,6 +167,7 @@ def _affine(steps: Floats, origin: Floats, flips: list[int]) -> Floats:
 
 def _frames(values: Any, affine: Floats) -> LabelMap | dict[int, LabelMap]:
     frames = np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)
+    check_count(len(frames), MOST_FRAMES, "frames")
     if len(frames) == 1:
         return _label_map(frames[0], affine)
     # A series is often segmented at two frames only.
