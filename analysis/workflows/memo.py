@@ -2,13 +2,24 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from analysis.data.study import Study
 
 T = TypeVar("T")
+_ABSENT: Any = object()
+_turns: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_registering = threading.Lock()
+
+
+def turn_for(key: Hashable) -> AbstractContextManager[Any]:
+    """A lock to hold while computing a value, so that simultaneous requests share the work."""
+    with _registering:
+        turn: AbstractContextManager[Any] = _turns.setdefault(key, threading.RLock())
+        return turn
 
 
 class Memo:
@@ -17,16 +28,18 @@ class Memo:
     def __init__(self, capacity: int = 4) -> None:
         self._capacity = capacity
         self._values: OrderedDict[str, Any] = OrderedDict()
-        # Held while computing, so that simultaneous requests for a value share the work.
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     def get(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
-        with self._lock:
-            value: T = self._values[key] if key in self._values else self._miss(key, kind, compute)
-            self._values[key] = value
-            self._values.move_to_end(key)
-            if len(self._values) > self._capacity:
-                self._values.popitem(last=False)
+        with turn_for((self, key)):
+            value: T = self._values.get(key, _ABSENT)
+            if value is _ABSENT:
+                value = self._miss(key, kind, compute)
+            with self._lock:
+                self._values[key] = value
+                self._values.move_to_end(key)
+                if len(self._values) > self._capacity:
+                    self._values.popitem(last=False)
             return value
 
     def _miss(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:

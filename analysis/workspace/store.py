@@ -3,10 +3,15 @@
 The manifest is written last and in one step, so a folder holds a whole study or none.
 """
 
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_origin
+from types import SimpleNamespace
+from typing import Any, cast, get_origin
 
 import numpy as np
 import orjson
@@ -22,6 +27,8 @@ from analysis.workspace.files import replacing, write_whole
 
 FORMAT_VERSION = 2
 MANIFEST = "study.json"
+_DOOMED = ".doomed"
+"""Marks a folder that is to go unless it has a manifest: its first save or its deletion began."""
 Holder = ShapeSet | Originals | Masks | FeatureSet | Slices
 """A part of a study whose arrays are files, named by its digest."""
 _ADDED_IN_FORMAT_2: dict[str, Any] = {"masks": None, "verdicts": [], "features": [], "slices": None}
@@ -41,8 +48,55 @@ class StudyEntry:
 
 
 def write_study(study: Study, name: str, folder: Path, *, reuse_arrays: bool) -> None:
-    arrays = folder / "shapes"
+    """The caller holds the workspace's lock. A failure leaves the folder as it was."""
+    sweep(folder.parent)
+    arrays, is_new = folder / "shapes", not (folder / MANIFEST).exists()
     arrays.mkdir(parents=True, exist_ok=True)
+    before = set(arrays.iterdir())
+    manifest = b"" if is_new else (folder / MANIFEST).read_bytes()
+    try:
+        if is_new:
+            (folder / _DOOMED).touch()
+        in_use = _write(study, name, folder, reuse_arrays)
+    except OSError as problem:
+        # A network drive can report a failure for a step that it took.
+        if not is_new and (folder / MANIFEST).read_bytes() == manifest:
+            _drop(set(arrays.iterdir()) - before)
+        sweep(folder.parent)
+        raise OSError(
+            f"'{name}' couldn't be stored: {problem.strerror or problem}. What was there is kept."
+        ) from problem
+    _drop([folder / _DOOMED, *(set(arrays.iterdir()) - in_use)])
+
+
+def remove_study(folder: Path) -> None:
+    """The study is gone in one step. Its files follow, now or at the next sweep."""
+    (folder / MANIFEST).replace(folder / _DOOMED)
+    sweep(folder.parent)
+
+
+def sweep(studies: Path) -> None:
+    """Clear away what a killed save or deletion left. The caller holds the workspace's lock."""
+    for mark in list(studies.glob(f"*/{_DOOMED}")):
+        if (mark.parent / MANIFEST).exists():
+            mark.unlink()
+            continue
+        # Windows deletes no file that is memory-mapped. The mark goes last, so it is tried again.
+        with suppress(OSError):
+            mark.write_bytes(b"")
+            for own in sorted(set(mark.parent.iterdir()) - {mark}, key=Path.is_dir):
+                shutil.rmtree(own) if own.is_dir() else own.unlink()
+            shutil.rmtree(mark.parent)
+
+
+def _drop(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):  # On Windows, one that is mapped goes at a later save.
+            file.unlink()
+
+
+def _write(study: Study, name: str, folder: Path, reuse_arrays: bool) -> set[Path]:
+    """Returns the arrays that the new manifest names."""
     in_use = set()
 
     def stored(holder: Holder | None) -> dict[str, Any] | None:
@@ -54,7 +108,8 @@ def write_study(study: Study, name: str, folder: Path, *, reuse_arrays: bool) ->
             in_use.add(path)
             if not (reuse_arrays and path.exists()):
                 with replacing(path) as stream:
-                    np.save(stream, array)
+                    # Given a real file, NumPy writes past Python, and can miss a full disk.
+                    np.save(cast(Any, SimpleNamespace(write=stream.write)), array)
         return entry
 
     manifest = {
@@ -76,14 +131,22 @@ def write_study(study: Study, name: str, folder: Path, *, reuse_arrays: bool) ->
         "slices": stored(study.slices),
     }
     write_whole(folder / MANIFEST, orjson.dumps(manifest, option=orjson.OPT_SERIALIZE_NUMPY))
-    for file in set(arrays.iterdir()) - in_use:
-        file.unlink()
+    return in_use
 
 
 def read_stored_study(folder: Path) -> Study:
     """Open a study. Its arrays are memory-mapped, not read."""
     manifest = _manifest(folder)
+    while True:
+        try:
+            return _study(manifest, folder)
+        except InputError:
+            # Another process may have replaced the study, and dropped the arrays just named.
+            if manifest == (manifest := _manifest(folder)):
+                raise
 
+
+def _study(manifest: dict[str, Any], folder: Path) -> Study:
     def restored(kind: Any, entry: dict[str, Any]) -> Any:
         plain = {key: _as_tuples(value) for key, value in entry.items()}
         paths = {name: _array_path(folder, entry["digest"], name) for name in _array_names(kind)}
@@ -107,15 +170,20 @@ def read_stored_study(folder: Path) -> Study:
             features=tuple(restored(FeatureSet, entry) for entry in manifest["features"]),
             slices=manifest["slices"] and restored(Slices, manifest["slices"]),
         )
-    except (OSError, ValueError, KeyError, TypeError, EOFError) as problem:
+    except Exception as problem:  # A wrong manifest or array header can raise anything.
         raise _damaged(folder) from problem
 
 
 def read_entry(folder: Path) -> StudyEntry:
     try:
-        manifest = _manifest(folder)
+        return _entry(_manifest(folder))
     except InputError as problem:
         return StudyEntry(folder.name, problem=str(problem))
+    except (KeyError, TypeError):
+        return StudyEntry(folder.name, problem=str(_damaged(folder)))
+
+
+def _entry(manifest: dict[str, Any]) -> StudyEntry:
     structures, phases = (
         tuple(dict.fromkeys(entry[key] for entry in manifest["shapes"] if entry[key]))
         for key in ("structure", "phase")
@@ -142,6 +210,9 @@ def _manifest(folder: Path) -> dict[str, Any]:
 
 
 def _array_path(folder: Path, digest: str, kind: str) -> Path:
+    # A manifest may come from a colleague, and must name no file elsewhere.
+    if not re.fullmatch(r"\w+", digest):
+        raise _damaged(folder)
     return folder / "shapes" / f"{digest}.{kind}.npy"
 
 
