@@ -52,8 +52,11 @@
       for (const { body, bytes } of requests(files)) {
         bar.value = sent / (total || 1);
         status.textContent = `Uploading: ${megabytes(sent)} of ${megabytes(total)} MB`;
-        const reply = await fetch(`${zone.dataset.root}uploads/${id}`, { method: "POST", body, signal: stop.signal });
-        if (!reply.ok) throw new Error(await reply.text());
+        const toCome = new URLSearchParams({ files: files.length, bytes: total - sent });
+        const reply = await fetch(`${zone.dataset.root}uploads/${id}?${toCome}`, { method: "POST", body, signal: stop.signal });
+        // Anything but plain text is the error page of a proxy.
+        const isOurs = reply.headers.get("Content-Type")?.startsWith("text/plain");
+        if (!reply.ok) throw new Error(isOurs ? await reply.text() : `The server refused the upload (HTTP ${reply.status}). A proxy must let 64 MB through.`);
         sent += bytes;
       }
       const query = new URLSearchParams(location.search);

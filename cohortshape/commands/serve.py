@@ -7,6 +7,8 @@ def serve(
     *,
     host: str = "127.0.0.1",
     port: int = 8050,
+    trusted_host: tuple[str, ...] = (),
+    import_from: tuple[Path, ...] = (),
     no_browser: bool = False,
     workspace: Path | None = None,
 ) -> None:
@@ -15,9 +17,13 @@ def serve(
     Parameters
     ----------
     host
-        The address to listen on. There is no login, so anyone who reaches it sees every study.
+        The address to listen on. Any but this machine's own makes the server ask for a token.
     port
         0 takes any free port.
+    trusted_host
+        A name under which a proxy serves the dashboard. The server then asks for a token.
+    import_from
+        A folder from which users may import without uploading. A shared server has no others.
     no_browser
         Don't open a browser.
     workspace
@@ -26,4 +32,5 @@ def serve(
     from app import create_app
     from components.server import serve_forever
 
-    serve_forever(create_app(workspace, host), host, port, open_browser=not no_browser)
+    app = create_app(workspace, host, trusted_host, import_from)
+    serve_forever(app, host, port, open_browser=not no_browser)

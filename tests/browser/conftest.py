@@ -5,11 +5,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import cohortshape as cs
-from tests.conftest import ROOT
+from tests.conftest import ROOT, SHARED
 from tests.serving import find_chromium, serving, settled
 
 # Chromium's advice to plotly.js about its own canvases, on any page that draws in 3-D.
 PERFORMANCE_HINT = re.compile("GPU stall due to ReadPixels|willReadFrequently")
+TOKEN = "a-token-for-the-tests"
 expect.set_options(timeout=30_000)
 
 
@@ -19,10 +20,12 @@ def served_workspace(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def address(served_workspace):
+def address(served_workspace, tmp_path_factory):
     # Under a path prefix, so that any address which ignores it fails every test.
-    prefix = {"DASH_URL_BASE_PATHNAME": "/shapes/"}
-    with serving([sys.executable, ROOT / "app.py"], served_workspace.folder, env=prefix) as found:
+    env = {"DASH_URL_BASE_PATHNAME": "/shapes/", "COHORTSHAPE_TOKEN": TOKEN}
+    folders = [tmp_path_factory.getbasetemp(), *[SHARED][: SHARED.is_dir()]]
+    command = [sys.executable, ROOT / "app.py", *(f"--import-from={own}" for own in folders)]
+    with serving(command, served_workspace.folder, env=env) as found:
         yield found
 
 
@@ -37,7 +40,10 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A page whose console must stay empty, and which must contact only this machine."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 720},
+        extra_http_headers={"Authorization": f"token {TOKEN}"},
+    )
     page, complaints = context.new_page(), []
     page.set_default_timeout(60_000)
     page.on(
