@@ -13,7 +13,6 @@ from analysis.workspace.workspace import Workspace
 from components.pages import cohort, compare, explore, home, lab, patient, review
 from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
-from components.server import keep_private
 from components.settings import register_settings
 from components.widgets import address, empty_page, link, script
 
@@ -44,7 +43,7 @@ _THEME: Any = {
 }
 
 
-def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
+def build_dashboard(workspace: Workspace, assets: Path) -> Dash:
     app = Dash(
         __name__,
         title="CohortShape",
@@ -110,7 +109,6 @@ def build_dashboard(workspace: Workspace, assets: Path, host: str) -> Dash:
         register(app, workspace)
     register_settings(app)
     add_routes(app, workspace)
-    keep_private(app, host)
     return app
 
 

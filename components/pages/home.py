@@ -1,6 +1,5 @@
 """The first screen: a demo, a drop zone, and the stored studies."""
 
-from pathlib import Path
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,10 +7,10 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
 from analysis.demo.catalogue import DEMOS
-from analysis.errors import InputError, counted, listing
+from analysis.errors import counted, listing
 from analysis.workspace.store import StudyEntry
 from analysis.workspace.workspace import Workspace
-from components.server import may_read_disk
+from components.server import importable, may_read_disk
 from components.widgets import Query, address, drop_zone, go_to, link
 
 
@@ -138,10 +137,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def import_from_disk(clicks: int, submits: int, path: str | None) -> None:
-        if not (path and may_read_disk()):
-            raise InputError("Type the path of a folder on the machine that runs CohortShape.")
         upload = workspace.new_upload()
-        upload.link(Path(path.strip().strip('"')).expanduser())
+        upload.link(*importable(path or ""))
         go_to(address("import", upload=upload.id))
 
     @app.callback(
@@ -158,7 +155,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         return (
             True,
             name,
-            f"'{name}' and its cached results will be gone. "
+            f"'{name}' will be gone, with its results, its history and its new patients' uploads. "
             "The files that you imported it from stay.",
         )
 
