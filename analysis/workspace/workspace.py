@@ -30,12 +30,14 @@ from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.patient import PatientResult, patient
 from analysis.workflows.questions import SLOW_QUESTIONS
 from analysis.workspace.cache import DiskCache, DiskMemo, code_version
+from analysis.workspace.files import make_private, write_whole
 from analysis.workspace.jobs import Job
 from analysis.workspace.store import (
     MANIFEST,
     StudyEntry,
     read_entry,
     read_stored_study,
+    remove_study,
     write_study,
 )
 from analysis.workspace.uploads import Upload
@@ -44,6 +46,8 @@ S = TypeVar("S", bound=ModeSpec)
 T = TypeVar("T")
 _OPEN_STUDIES = 4
 _LONGEST_NAME = 100
+_OWNER = "study.txt"
+"""In an upload: the folder of the study that it became, or whose new patient it holds."""
 
 
 class Workspace:
@@ -52,9 +56,7 @@ class Workspace:
     def __init__(self, folder: str | PathLike[str] | None = None) -> None:
         default = os.environ.get("COHORTSHAPE_WORKSPACE") or user_data_path("CohortShape", False)
         self.folder = Path(folder or default).expanduser().absolute()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for private in ("studies", "uploads"):
-            (self.folder / private).mkdir(mode=0o700, exist_ok=True)
+        make_private(self.folder, ("studies", "uploads"))
         self._open: OrderedDict[Path, tuple[tuple[int, int], Study]] = OrderedDict()
         self._opening = threading.Lock()
 
@@ -120,8 +122,11 @@ class Workspace:
             self._open.pop(folder, None)
             for job in folder.glob("cache/jobs/*"):
                 Job(job).cancel()
-            (folder / MANIFEST).unlink()
-            shutil.rmtree(folder)
+            for owner in list(self.folder.glob(f"uploads/*/{_OWNER}")):
+                if owner.read_bytes() == folder.name.encode():
+                    Upload(owner.parent).discard()
+            shutil.rmtree(self.folder / "uploads" / folder.name, ignore_errors=True)
+            remove_study(folder)
 
     def picture(self, name: str, spec: ModeSpec) -> ModePicture:
         study = self.open(name)
@@ -175,6 +180,7 @@ class Workspace:
         study = self.open(name)
         if upload is None:
             return patient(study, spec)
+        self._claim(upload, name)
         upload.correct(newcomer_spec(study))
         return patient(study, replace(spec, subject=None), bring_in(study, upload.draft()), values)
 
@@ -188,13 +194,20 @@ class Workspace:
 
     def start_import(self, upload: Upload, name: str) -> None:
         """Turn an upload into a study, as a job."""
-        self.check_name(name)
+        # A job that was killed just after storing its study must be able to resume.
+        self.check_name(name, replace=upload.importing_job().state().status != "new")
         upload.study_name = name
         upload.importing_job().start(partial(_import, self.folder, upload.id, name))
 
     def uploads(self) -> list[Upload]:
         """The uploads that haven't become studies."""
         return [Upload(files.parent) for files in sorted(self.folder.glob("uploads/*/files"))]
+
+    def _claim(self, upload: Upload, name: str) -> None:
+        """The upload is then deleted with the study."""
+        if not upload.sources:
+            raise InputError("This upload holds no files. It may have been discarded.")
+        write_whole(upload.folder / _OWNER, self._existing(name).name.encode())
 
     def _results(self, name: str) -> DiskCache:
         return DiskCache(self._folder_of(name) / "cache" / "results")
@@ -239,4 +252,6 @@ def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None
     progress("Checking the shapes", 0, 0)
     study = upload.draft().finish(progress, upload.folder / "checkpoints" / code_version())
     progress("Storing the study", 0, 0)
-    workspace.save(study, name)
+    if name not in workspace or workspace.open(name).version != study.version:
+        workspace.save(study, name)
+    workspace._claim(upload, name)
