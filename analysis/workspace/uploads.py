@@ -23,6 +23,8 @@ from analysis.workspace.cache import DiskCache
 from analysis.workspace.files import write_whole
 from analysis.workspace.jobs import Job
 
+_FOLDERS: TypeAdapter[tuple[Path, ...] | None] = TypeAdapter(tuple[Path, ...] | None)
+
 
 class Upload:
     def __init__(self, folder: Path) -> None:
@@ -44,11 +46,15 @@ class Upload:
         if arriving.stat().st_size == size:
             arriving.replace(target)
 
-    def link(self, source: Path) -> None:
-        """Take a folder or file of this machine where it lies. It is only ever read."""
+    def link(self, source: Path, within: tuple[Path, ...] | None = None) -> None:
+        """Take a folder or file of this machine where it lies. It is only ever read.
+
+        No symbolic link in it may lead out of the folders `within`, now or later.
+        """
         if not source.exists():
             raise InputError(f"{source} doesn't exist on the machine that runs CohortShape.")
         self._received.mkdir(parents=True, exist_ok=True)
+        write_whole(self.folder / "within.json", _FOLDERS.dump_json(within))
         write_whole(self.folder / "link.txt", str(source.absolute()).encode())
 
     @property
@@ -81,7 +87,9 @@ class Upload:
         )
 
     def files(self) -> list[SourceFile]:
-        return list_files(self.sources, self.folder / "unpacked")
+        saved = self.folder / "within.json"
+        within = _FOLDERS.validate_json(saved.read_bytes()) if saved.exists() else None
+        return list_files(self.sources, self.folder / "unpacked", within and (*within, self.folder))
 
     @property
     def spec(self) -> ImportSpec:
