@@ -24,6 +24,8 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _FIGURE = re.compile(
     r"([-+\u2212]?)(0|[1-9][0-9]{0,14}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4})(\.[0-9]+)?"
 )
+# Such as "+16.1 mL" and "+9.0 to +23.2": a word straight after a number makes no formula.
+_QUANTITY = re.compile(r"[-+][0-9.,]+( ?%| [^\W\d_][\w/]*( [-+\u2212]?[0-9.,]+)?)+")
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN_PX = 420
 
@@ -57,15 +59,18 @@ def rows_bytes(rows: Sequence[Sequence[str]], format: TableFormat) -> bytes:
     if find_name(format, TABLE_FORMATS, "table format") == "xlsx":
         return _workbook(header, cells)
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [_plain_figure(cell) if isinstance(cell, re.Match) else _inert(cell) for cell in row]
-        for row in [header, *cells]
-    )
+    csv.writer(text).writerows(map(_csv_cell, row) for row in [header, *cells])
     return text.getvalue().encode("utf-8-sig")
 
 
 def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _csv_cell(cell: str | re.Match[str]) -> object:
+    if isinstance(cell, re.Match):
+        return _plain_figure(cell)
+    return cell if _QUANTITY.fullmatch(cell) else _inert(cell)
 
 
 def _plain_figure(figure: re.Match[str]) -> str:

@@ -64,7 +64,7 @@ def test_a_view_is_neither_mirrored_nor_inside_out(swelling, name, right):
     mode = replace(swelling.deformations["mode"], step=spot)
     shown = shown_of(replace(swelling, deformations={"mode": mode}), "mode", None)
     image = View(shown, OTHER_VIEWS[name], [0, 1], 1).draw(1, (100, 100), 2, 1)
-    red = np.argwhere(np.asarray(image, int) @ [1, 0, -1] > 90)
+    red = np.argwhere(np.asarray(image, int) @ [1, 0, -3] > 0)
     if right is None:
         assert not len(red)
     else:

@@ -59,6 +59,13 @@ def test_a_panels_figures_become_numbers_and_its_text_stays_inert():
     assert [(cell.value, cell.data_type) for cell in texts] == [(text, "s") for text in rows[2]]
 
 
+def test_a_signed_quantity_needs_no_apostrophe_but_a_sum_or_a_call_does():
+    quantities = ["+16.1 mL", "+9.0 to +23.2", "-4 %", "+9.2 cm\u00b2"]
+    formulas = ["+1 +2", "+1 +SUM(A1)", "-1 A(1)", "+A1"]
+    found = lines_of(rows_bytes([quantities, formulas], "csv"))
+    assert found == [quantities, [f"'{text}" for text in formulas]]
+
+
 @pytest.mark.parametrize(
     ("table", "format", "message"),
     [
