@@ -84,11 +84,10 @@ def montage_png(
 
 def _words(shown: Shown, position: float) -> tuple[str, str]:
     """A position's name, and whom it leans towards."""
+    is_value = shown.picture.scale and shown.key == "difference"
     if not position:
-        is_value = shown.picture.scale and shown.key == "difference"
         return (shown.label(0), "mean") if is_value else ("Mean", "")
-    name, times, rest = shown.label(position).partition(" the difference")
-    if times or shown.key in ("mode", *ADJUSTMENT_WORDS):
-        towards = f"towards {group_names(shown.picture)[position < 0]}"
-        return name + (" difference" if times else rest), towards
+    name = shown.label(position).replace(" the difference", " difference")
+    if shown.key in ("mode", *ADJUSTMENT_WORDS) or (shown.key == "difference" and not is_value):
+        return name, f"towards {group_names(shown.picture)[position < 0]}"
     return name, ""
