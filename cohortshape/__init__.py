@@ -26,6 +26,7 @@ __all__ = [  # noqa: F405
     "compare",
     "confounder_patterns",
     "embedding",
+    "export",
     "figures",
     "index_distribution",
     "measure",
@@ -35,6 +36,7 @@ __all__ = [  # noqa: F405
     "quality",
     "read_patient",
     "read_study",
+    "rerun",
     "run",
     "side_by_side",
     "simulate_abdomens",
@@ -43,6 +45,7 @@ __all__ = [  # noqa: F405
     "stress",
     "write_cohort",
     "write_report",
+    "write_shapes",
 ]
 
 

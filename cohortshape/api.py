@@ -10,6 +10,8 @@ from analysis.intake.draft import read_study as read_study
 from analysis.intake.newcomer import read_patient as read_patient
 from analysis.intake.spec import ImportSpec as ImportSpec
 from analysis.report.cohort import write_cohort as write_cohort
+from analysis.report.exports.cohort import write_shapes as write_shapes
+from analysis.report.results import export as export
 from analysis.report.results import write_report as write_report
 from analysis.workflows.agreement import agreement as agreement
 from analysis.workflows.certainty import certainty as certainty
@@ -33,4 +35,5 @@ from analysis.workflows.organs.outliers import outliers as outliers
 from analysis.workflows.organs.spec import OutlierSpec as OutlierSpec
 from analysis.workflows.patient import patient as patient
 from analysis.workflows.quality import quality as quality
+from analysis.workflows.record import rerun as rerun
 from analysis.workspace.workspace import Workspace as Workspace

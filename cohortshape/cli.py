@@ -7,6 +7,7 @@ from cyclopts import App, CycloptsError, Parameter
 from analysis.errors import InputError
 from cohortshape.commands.analyses import compare, lab, measure, modes, patient, quality, stress
 from cohortshape.commands.importing import import_
+from cohortshape.commands.keeping import export, history, rerun, restore
 from cohortshape.commands.review import mark, outliers
 from cohortshape.commands.serve import serve
 from cohortshape.commands.studies import delete, demo, exclude, include, studies
@@ -35,6 +36,10 @@ for command in (
     patient,
     outliers,
     mark,
+    history,
+    rerun,
+    export,
+    restore,
 ):
     commands.command(command, name=command.__name__.rstrip("_"))
 

@@ -38,11 +38,11 @@ def print_list(heading: str, items: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(shown: bool = True) -> Iterator[Progress]:
     from rich.console import Console
     from rich.progress import Progress as Bar
 
-    with Bar(console=Console(stderr=True), redirect_stdout=False) as bar:
+    with Bar(console=Console(stderr=True), redirect_stdout=False, disable=not shown) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda what, done, total: bar.update(
             task, description=what, completed=done, total=total

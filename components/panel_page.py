@@ -14,8 +14,9 @@ from dash.exceptions import PreventUpdate
 
 from analysis.data.study import Study
 from analysis.errors import InputError
-from analysis.figures.present import PanelResult, present
+from analysis.figures.present import present
 from analysis.workflows.questions import QUESTIONS
+from analysis.workflows.result import Result
 from analysis.workspace.jobs import Job
 from analysis.workspace.workspace import Workspace
 from components.controls import options, setting
@@ -61,7 +62,7 @@ def _results(between: list[Any]) -> list[Any]:
 
 
 def register_panel_pages(app: Dash, workspace: Workspace) -> None:
-    def result_of(settings: str, given: dict[str, Any]) -> PanelResult | None:
+    def result_of(settings: str, given: dict[str, Any]) -> Result | None:
         name, question, spec = question_of(settings)
         if upload := parse_qs(settings).get("upload"):
             return workspace.patient(name, spec, workspace.upload(upload[0]), given)

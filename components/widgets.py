@@ -48,7 +48,15 @@ def empty_page(message: str, action: Any) -> html.Main:
 
 def card(title: str, help_text: str, *content: Any, classes: str = "") -> html.Section:
     heading = [html.H2(title), html.P(help_text, className="help")]
-    return html.Section([*heading, *content], className=f"card {classes}")
+    # assets/viewer/saving.js does the saving, and the stylesheet shows the buttons that apply.
+    kinds = {"SVG": "plot", "PNG": "plot", "CSV": "table", "XLSX": "table"}
+    saves = [
+        html.Button(name, className=f"icon text of-{kind}", title=f"Save this {kind} as {name}")
+        for name, kind in kinds.items()
+    ]
+    return html.Section(
+        [*heading, html.Div(saves, className="saves"), *content], className=f"card {classes}"
+    )
 
 
 def bullets(lines: Iterable[str], classes: str = "notes") -> html.Ul | None:

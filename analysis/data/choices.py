@@ -1,4 +1,4 @@
-"""How a discriminative mode is fitted. It imports nothing heavy, so that `--help` stays quick."""
+"""How a mode is fitted, and a result exported. It imports nothing heavy, for `--help`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 Reducer = Literal["pca", "pls", "pca_pls", "lda", "imca"]
 Divergence = Literal["bhattacharyya", "kl"]
 Adjustment = Literal["none", "covariate", "deflation", "both"]
+ExportFormat = Literal["csv", "xlsx", "svg", "png", "vtp", "ply", "stl", "montage", "mp4", "gif"]
 DeflationFit = Literal["within", "controls", "pooled"]
 
 

@@ -1,6 +1,7 @@
 """A cohort: its shapes, its features and its subject table, joined by id."""
 
 import hashlib
+import html
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -160,6 +161,13 @@ class Study:
         return tuple(dict.fromkeys(shapes.phase for shapes in self.shapes if shapes.phase))
 
     @property
+    def is_ras(self) -> bool:
+        """Label maps and Slicer's landmarks are read into RAS. Meshes are taken to be in LPS."""
+        # A study in format 1 kept no masks, only the names of their labels.
+        from_masks = self.masks is not None or (self.labels and self.originals is not None)
+        return bool(from_masks) or not any(shapes.faces.size for shapes in self.shapes)
+
+    @property
     def regions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(own.region for own in self.features))
 
@@ -217,7 +225,12 @@ class Study:
         """A hash of everything that a result can depend on."""
         shapes = [(s.structure, s.phase, s.role, s.body, s.digest) for s in self.shapes]
         features = [(own.region, own.reading, own.simulated, own.digest) for own in self.features]
-        table = f"{self.table.dtypes.to_dict()}{self.table.to_csv()}"
+        # The same on every system, since a spec that names it may be rerun elsewhere.
+        kinds = [
+            own.cat.categories.tolist() if column_type(own) == "category" else column_type(own)
+            for _, own in self.table.items()
+        ]
+        table = str(kinds) + self.table.to_csv(lineterminator="\n")
         content = f"{shapes}{features}{self.withheld}{table}"
         return hashlib.sha256(content.encode()).hexdigest()
 
@@ -251,6 +264,11 @@ class Study:
         most = {s.phase for s in self.shapes if len(s.ids) >= len(self.subjects) / 2}
         phases = [phase for phase in self.phases if phase in most] or list(self.phases)
         return [phase for phase in phases if phase in (END_DIASTOLE, END_SYSTOLE)] or phases[:1]
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<p>{html.escape(repr(self)[1:-1])}</p>{self.table.to_html(max_rows=6, max_cols=12)}"
+        )
 
     def __repr__(self) -> str:
         at_phases = f" at {listing(self.phases)}" if self.phases else ""

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from analysis.figures.organs.close_up import pair_figure, slices_figure
-from analysis.figures.present import PanelResult, present
+from analysis.figures.present import present
 from analysis.figures.quality import MODEL_CURVES, bland_altman, model_curve
 from analysis.figures.response import response_curves
 from analysis.figures.scene import shape_figure
@@ -12,10 +12,11 @@ from analysis.workflows.agreement import Agreement
 from analysis.workflows.mode_result import ModeResult
 from analysis.workflows.organs.close_up import CloseUp
 from analysis.workflows.quality import Quality
+from analysis.workflows.result import Result
 
 
 def figures(
-    result: ModeResult | Quality | Agreement | CloseUp | PanelResult, *, relative: bool = True
+    result: Result | Quality | Agreement | CloseUp, *, relative: bool = True
 ) -> dict[str, go.Figure]:
     """The dashboard's figures of a result, by name. docs/api.md lists the names."""
     match result:

@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Sequence
 from numbers import Real
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -28,15 +27,6 @@ _FIGURE = re.compile(
 _QUANTITY = re.compile(r"[-+][0-9.,]+( ?%| [^\W\d_][\w/]*( [-+\u2212]?[0-9.,]+)?)+")
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN_PX = 420
-
-
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    """A CSV file, index first."""
-    return table_bytes(table.reset_index(), "csv")
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    path.write_bytes(csv_bytes(table))
 
 
 def table_bytes(table: pd.DataFrame, format: TableFormat) -> bytes:

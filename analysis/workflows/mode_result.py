@@ -177,6 +177,15 @@ class ModeResult(Result):
         return table.drop(columns="headline")
 
     @property
+    def curves(self) -> pd.DataFrame:
+        """Each measurement along each deformation."""
+        tables = {
+            key: pd.DataFrame({n: m.values for n, m in own.curves.items()}, own.positions.round(6))
+            for key, own in self.picture.deformations.items()
+        }
+        return pd.concat(tables, names=["along", "position"])
+
+    @property
     def response(self) -> dict[str, float]:
         """Each measurement's change, in percent, at +1 SD along the discriminative mode."""
         return self.picture.deformations["mode"].response()

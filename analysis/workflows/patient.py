@@ -28,6 +28,7 @@ from analysis.workflows.shape_space import aligned_to
 _TIMES_THE_FARTHEST = 1.75
 _PERSON_COLUMNS = (["person"], ["patient"], ["participant"])
 _VISIT_COLUMNS = (["visit"], ["date"], ["age"])
+THE_PATIENT = "the patient"
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def patient(
         raise InputError("Pick a subject of the study, or give a new patient's files.")
     visits = _in_order(source, list(source.subjects) if newcomer else _same_person(study, spec))
     shown = find_name(spec.subject, visits, "subject") if spec.subject else visits[-1]
-    own_rows = () if newcomer else tuple(Exclusion(visit, "the patient") for visit in visits)
+    own_rows = () if newcomer else tuple(Exclusion(visit, THE_PATIENT) for visit in visits)
     analysis = ModeAnalysis(study, spec.for_model(), without=own_rows)
     scorer = _Scorer(analysis)
     found, notes = {}, list(source.notes if newcomer else ())

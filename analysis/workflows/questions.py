@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.data.progress import Progress
 from analysis.data.study import Study
 from analysis.workflows.compare import compare, prepare_comparison
 from analysis.workflows.index import index_distribution
@@ -38,7 +39,13 @@ class Question:
     ask: Callable[..., Any]
     spec: type[Spec] = ModeSpec
     prepare: Callable[[Study, Any], object] | None = None
-    finish: Callable[[Study, Any, Any], Any] = lambda study, spec, answer: answer.about(study)
+    finish: Callable[[Study, Any, Any], Any] = lambda study, spec, answer: answer
+
+    def compute(self, study: Study, spec: Spec, progress: Progress) -> Any:
+        return self.ask(study, spec.for_computing(), *[progress][: bool(self.prepare)])
+
+    def __call__(self, study: Study, spec: Spec, progress: Progress) -> Any:
+        return self.finish(study, spec, self.compute(study, spec, progress))
 
 
 QUESTIONS = {

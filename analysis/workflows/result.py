@@ -2,18 +2,25 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
+from analysis.data.history import Tried
 from analysis.data.study import Study
+from analysis.workflows.spec import Spec
 
 
 class Result:
-    """`study` is no field, so the cache never stores it; a report takes its Table 1 from it."""
+    """`study` and `history` are for its report. They are no fields, so no cache stores them."""
 
     study: Study
+    history: tuple[Tried, ...] = ()
+    if TYPE_CHECKING:
 
-    def about(self, study: Study) -> Self:
-        object.__setattr__(self, "study", study)
+        @property
+        def spec(self) -> Spec: ...
+
+    def about(self, study: Study, history: tuple[Tried, ...] = ()) -> Self:
+        vars(self).update(study=study, history=history)
         return self
 
     def to_dict(self) -> dict[str, Any]:

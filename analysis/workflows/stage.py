@@ -18,7 +18,7 @@ class Stage:
     """The same for every analysis of a study, so that the picture never jumps.
 
     Shapes are centred on the origin. A heart stands base up (+z) with its RV towards -x; a 2-D
-    shape faces the viewer; anything else keeps the axes of its files.
+    shape faces the viewer; anything else is in LPS, and so faces the viewer too.
 
     Attributes
     ----------
@@ -58,6 +58,9 @@ def set_stage(study: Study, sets: tuple[ShapeSet, ...]) -> tuple[Stage, list[Flo
         rotation, axes, pivot = np.eye(3), principal_axes(everything), everything.mean(axis=0)
         if np.ptp(everything[:, 2]) < 1e-6 * np.ptp(everything):
             rotation = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+        elif study.is_ras:
+            rotation = np.diag([-1.0, -1, 1])
+            axes = axes @ rotation
     else:
         template, points = template_of(ventricle), usual[ventricle]
         apex, base = points[template.apex].mean(axis=0), points[template.base].mean(axis=0)

@@ -27,6 +27,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def exporting(path: Path) -> Iterator[BinaryIO]:
+    """The same, for a file that the user named."""
+    try:
+        with replacing(path) as stream:
+            yield stream
+    except OSError as problem:
+        raise InputError(f"Can't write {path}: {problem.strerror or problem}.") from problem
+
+
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as stream:
         stream.write(content)

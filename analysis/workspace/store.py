@@ -210,6 +210,9 @@ def _manifest(folder: Path) -> dict[str, Any]:
 
 
 def _array_path(folder: Path, digest: str, kind: str) -> Path:
+    # A restored manifest is somebody else's, and must name nothing outside its folder.
+    if not digest.isalnum():
+        raise ValueError("not a digest")
     # A manifest may come from a colleague, and must name no file elsewhere.
     if not re.fullmatch(r"\w+", digest):
         raise _damaged(folder)

@@ -18,7 +18,7 @@ from typing import Any, TypeVar, get_type_hints
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from analysis.data.names import folded, tidy
+from analysis.data.names import find_name, folded, tidy
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
@@ -30,8 +30,10 @@ from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.patient import PatientResult, patient
 from analysis.workflows.questions import QUESTIONS
 from analysis.workflows.spec import Spec
+from analysis.workspace.archive import unpacked, write_archive
 from analysis.workspace.cache import DiskCache, DiskMemo, code_version
-from analysis.workspace.files import make_private, write_whole
+from analysis.workspace.files import exporting, make_private, write_whole
+from analysis.workspace.history import History
 from analysis.workspace.jobs import Job
 from analysis.workspace.store import (
     MANIFEST,
@@ -132,9 +134,11 @@ class Workspace:
     def picture(self, name: str, spec: ModeSpec) -> ModePicture:
         study = self.open(name)
         key = f"picture {study.version} {spec}"
-        return self._results(name).get(
+        found = self._results(name).get(
             key, ModePicture, lambda: ModeAnalysis(study, spec).picture()
         )
+        self.history(name).record(study, "modes", spec)
+        return found
 
     def evidence(self, name: str, spec: ModeSpec) -> ModeEvidence:
         study = self.open(name)
@@ -144,10 +148,9 @@ class Workspace:
         )
 
     def run(self, name: str, spec: ModeSpec) -> ModeResult:
-        """The same as `cohortshape.run` on the stored study, through the cache."""
-        return ModeResult(self.picture(name, spec), self.evidence(name, spec)).about(
-            self.open(name)
-        )
+        """The same as `cohortshape.run` on the stored study, through the cache and the history."""
+        result: ModeResult = self.ask(name, "modes", spec)
+        return result
 
     def answer(self, name: str, question: Callable[[Study, S], T], spec: S) -> T:
         """Ask a stored study for a part of a result, such as `certainty`, through the cache."""
@@ -157,18 +160,38 @@ class Workspace:
         )
 
     def ask(self, name: str, question: str, spec: Any, progress: Progress = unreported) -> Any:
-        """The result of one of `QUESTIONS`, through the cache."""
+        """The result of one of `QUESTIONS`, through the cache. It enters the study's history."""
+        study, asked = self.open(name), QUESTIONS[find_name(question, QUESTIONS, "analysis")]
         if question == "modes":
-            return self.run(name, spec)
-        study, asked = self.open(name), QUESTIONS[question]
-        if question == "patient":
-            return patient(study, spec)
-        answer = self._results(name).get(
-            _key(asked.ask, study, spec),
-            get_type_hints(asked.ask)["return"],
-            lambda: asked.ask(study, spec.for_computing(), *[progress][: bool(asked.prepare)]),
-        )
-        return asked.finish(study, spec, answer)
+            answer = ModeResult(self.picture(name, spec), self.evidence(name, spec))
+        elif question == "patient":
+            answer = asked.compute(study, spec, progress)
+        else:
+            key, kind = _key(asked.ask, study, spec), get_type_hints(asked.ask)["return"]
+            answer = self._results(name).get(
+                key, kind, lambda: asked.compute(study, spec, progress)
+            )
+        result = asked.finish(study, spec, answer)
+        return result.about(study, self.history(name).record(study, question, spec))
+
+    def history(self, name: str) -> History:
+        return History(self._existing(name))
+
+    def export(self, name: str, file: str | PathLike[str]) -> None:
+        """Write the study and its history as one file, which `restore` reads."""
+        with self._writing(), exporting(Path(file)) as stream:
+            write_archive(self._existing(name), stream)
+
+    def restore(
+        self, file: str | PathLike[str], name: str | None = None, *, replace: bool = False
+    ) -> str:
+        """Store an exported study, by default under its own name, and return that name."""
+        with unpacked(Path(file), self.folder / "uploads") as folder:
+            study, entries = read_stored_study(folder), History(folder).entries
+            name = read_entry(folder).name if name is None else name
+            self.save(study, name, replace=replace)
+            self.history(name).replace(entries)
+        return tidy(name)
 
     def job(self, name: str, question: str, spec: Spec) -> Job:
         """The job of a slow question, which is named by what it computes."""

@@ -6,7 +6,7 @@ CohortShape.Curves = class {
     this.cursor = element("div", { className: "cursor" });
     this.readout = element("dl", { className: "readout" });
     this.chart = element("div", { className: "chart" }, this.plot, this.cursor);
-    this.element = element("div", { className: "curves" }, this.readout, this.chart);
+    this.element = element("div", { className: "curves" }, this.readout, this.chart, CohortShape.saveButtons());
     new ResizeObserver(() => this.figure && this.plot.offsetParent && this.redraw()).observe(this.chart);
   }
 

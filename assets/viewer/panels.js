@@ -18,7 +18,7 @@ Object.assign(CohortShape, {
       const parts = [plots[index], panel.table && element("div", { className: "scrolls" }, table(panel.table))].filter(Boolean);
       const heading = [element("h2", {}, panel.title), element("p", { className: "help" }, panel.help)];
       const className = ["card", ...["wide", "small", "prose"].filter((kind) => panel[kind])].join(" ");
-      return element("section", { className }, ...heading, ...parts);
+      return element("section", { className }, ...heading, CohortShape.saveButtons(), ...parts);
     });
     container.replaceChildren(...cards);
     for (const [index, { figure, height, choices, key }] of panels.entries()) {

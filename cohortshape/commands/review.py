@@ -1,14 +1,13 @@
 """Commands that find unusual shapes, and record what a reviewer makes of them."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from analysis.workflows.organs.spec import OutlierSpec
-from cohortshape.commands.options import DEFAULTS, Shared, with_lists_split
-from cohortshape.commands.output import show
-from cohortshape.console import print_json, progress_bar
+from cohortshape.commands.options import DEFAULTS, Shared
+from cohortshape.commands.output import NOWHERE, Output, ask_and_show
+from cohortshape.console import print_json
 
 _USUAL = OutlierSpec()
 
@@ -18,19 +17,11 @@ def outliers(
     /,
     *,
     spec: Annotated[OutlierSpec, Parameter(name="*")] = _USUAL,
-    out: Path | None = None,
+    output: Output = NOWHERE,
     shared: Shared = DEFAULTS,
 ) -> None:
-    """List the organs to review, and place all in MCIA, PCA and t-SNE spaces.
-
-    Parameters
-    ----------
-    out
-        A folder to write report.html, spec.json and tables to. They identify people.
-    """
-    with progress_bar() as progress:
-        result = shared.open().ask(study, "outliers", with_lists_split(spec), progress)
-    show(result, out, shared)
+    """List the organs to review, and place all in MCIA, PCA and t-SNE spaces."""
+    ask_and_show(study, "outliers", spec, output, shared)
 
 
 def mark(

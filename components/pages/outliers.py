@@ -113,7 +113,6 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
         "Who to review",
         "Worst first. Click a row, or a point in any plot.",
         html.Ol(id="worklist", className="worklist"),
-        classes="exports-table",
     )
     defaults = {key: str(value).lower() for key, value in vars(OutlierSpec()).items()}
     page = own_panel_page(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.report.tables import csv_bytes, rows_bytes, table_bytes
+from analysis.report.tables import rows_bytes, table_bytes
 
 TEXTS = ["=1+1", "<script>x</script>", "007", "https://example.org", "{=A1}", "<r><t>&</r>", "-2+3"]
 
@@ -39,7 +39,6 @@ def test_a_workbook_holds_numbers_as_numbers_and_gaps_as_gaps():
 def test_a_csv_file_disarms_formulas_but_not_numbers():
     table = pd.DataFrame({"=x": [-0.5]}, pd.Index(["=1+1"], name="subject"))
     assert lines_of(table_bytes(table, "csv")) == [["subject", "'=x"], ["'=1+1", "-0.5"]]
-    assert csv_bytes(table) == table_bytes(table, "csv")
 
 
 def test_a_panels_figures_become_numbers_and_its_text_stays_inert():

@@ -16,7 +16,7 @@ def present_balance(found: Balance) -> Presentation:
     rows = [
         [
             _name(row),
-            *(_summary(row, own) for own in (row.case, row.control)),
+            *(summary_text(own, bool(row.level)) for own in (row.case, row.control)),
             f"{row.standardised_difference:+.2f}".replace("+nan", "no overlap"),
             p_text(row.p_value),
             str(row.missing),
@@ -61,9 +61,9 @@ def _name(row: Row) -> str:
     return f"{row.variable}: {row.level}" if row.level else variable(row.variable)
 
 
-def _summary(row: Row, figures: tuple[float, float]) -> str:
+def summary_text(figures: tuple[float, float], is_count: bool) -> str:
     first, second = figures
-    return f"{first:.0f} ({second:.0%})" if row.level else f"{first:.4g} ({second:.3g})"
+    return f"{first:.0f} ({second:.0%})" if is_count else f"{first:.4g} ({second:.3g})"
 
 
 def _love_plot(found: Balance) -> dict[str, Any]:

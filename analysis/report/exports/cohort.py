@@ -1,27 +1,26 @@
 """A study's corresponded shapes and its table, as a ZIP of ordinary files."""
 
 import io
-import json
 import re
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, BinaryIO, Literal, get_args
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Floats
-from analysis.data.columns import column_type
 from analysis.data.names import find_name
 from analysis.data.progress import Progress, unreported
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError
-from analysis.intake.exported import MANIFEST, TABLE, VERSION, checksums
-from analysis.report.exports.mesh import space_of
 from analysis.report.meshes import Space, ply_bytes, vtp_bytes
 from analysis.report.tables import table_bytes
+from analysis.workspace.files import exporting
 
 CohortFormat = Literal["vtp", "ply"]
 COHORT_FORMATS: tuple[CohortFormat, ...] = get_args(CohortFormat)
@@ -33,10 +32,7 @@ _FILE_NAME = re.compile(r"(?ai)(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][\w-]{0
 def cohort_zip(
     study: Study, stream: BinaryIO, format: CohortFormat = "vtp", progress: Progress = unreported
 ) -> None:
-    """Write a file for each subject, structure and phase, subjects.csv and a manifest.
-
-    Excluded subjects are left out, and the manifest names them with the reasons.
-    """
+    """Write a file for each subject, structure and phase, and subjects.csv, less the excluded."""
     if format.lower() == "stl":
         raise InputError("STL loses the order of vertices, and so correspondence. Use VTP or PLY.")
     format = find_name(format, COHORT_FORMATS, "cohort format")
@@ -50,29 +46,17 @@ def cohort_zip(
         _file_names(study.phases, "phase"),
     )
     total = sum(len(kept.intersection(shapes.ids)) for shapes in study.shapes)
-    space, entries = space_of(study), []
+    space: Space = "RAS" if study.is_ras else "LPS"
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for shapes in study.shapes:
             stem = "_".join(filter(None, [structures[shapes.structure], phases.get(shapes.phase)]))
-            suffix, files = format if shapes.faces.size else "particles", {}
+            suffix = format if shapes.faces.size else "particles"
             for subject, vertices in zip(shapes.ids, shapes.vertices, strict=True):
                 if subject in kept:
-                    files[subject] = f"shapes/{subjects[subject]}/{stem}.{suffix}"
-                    archive.writestr(files[subject], _content(shapes, vertices, suffix, space))
+                    name = f"shapes/{subjects[subject]}/{stem}.{suffix}"
+                    archive.writestr(name, _content(shapes, vertices, suffix, space))
                     progress("Writing meshes", len(archive.filelist), total)
-            names = {key: getattr(shapes, key) for key in ("structure", "phase", "role", "body")}
-            entries += [names | {"files": files}] if files else []
-        archive.writestr(TABLE, table_bytes(_with_folders(table, subjects), "csv"))
-        manifest = {
-            "version": VERSION,
-            "unit": "mm",
-            "space": space,
-            "left_out": [vars(exclusion) for exclusion in study.withheld],
-            "columns": [_column(name, table[name]) for name in table.columns],
-            "shapes": entries,
-            "checksums": checksums(archive),
-        }
-        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+        archive.writestr("subjects.csv", table_bytes(_with_folders(table, subjects), "csv"))
 
 
 def _file_names(names: Sequence[str], kind: str) -> dict[str, str]:
@@ -91,18 +75,18 @@ def _with_folders(table: pd.DataFrame, folders: dict[str, str]) -> pd.DataFrame:
     return table
 
 
-def _column(name: str, values: pd.Series) -> dict[str, Any]:
-    kind = column_type(values)
-    levels = {"levels": values.cat.categories.tolist()} if kind == "category" else {}
-    return {"name": name, "type": kind, **levels}
-
-
 def _content(shapes: ShapeSet, vertices: Floats, suffix: str, space: Space) -> bytes:
     if suffix == "particles":
         text = io.BytesIO()
         np.savetxt(text, vertices, "%.9g")
         return text.getvalue()
-    # VTK can't hold every text, and the manifest has the name.
+    # VTK can't hold every text, and the file's name says which it is.
     return (vtp_bytes if suffix == "vtp" else ply_bytes)(
         {"shape": (vertices, shapes.faces)}, {}, space
     )
+
+
+def write_shapes(study: Study, file: str | PathLike[str], format: CohortFormat = "vtp") -> None:
+    """Write the corresponded cohort as a ZIP, which an import reads back."""
+    with exporting(Path(file)) as stream:
+        cohort_zip(study, stream, format)

@@ -6,7 +6,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from analysis.data.names import find_name
-from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.report.exports.shown import shown_of, signed_colours
 from analysis.report.meshes import Space, ply_bytes, stl_bytes, vtp_bytes
@@ -14,17 +13,6 @@ from analysis.workflows.mode_result import ModePicture
 
 MeshFormat = Literal["vtp", "ply", "stl"]
 MESH_FORMATS: tuple[MeshFormat, ...] = get_args(MeshFormat)
-
-
-def space_of(study: Study) -> Space:
-    """Label maps and Slicer's landmarks are read into RAS.
-
-    Meshes keep their files' axes, which Slicer takes for LPS.
-    """
-    # A study in format 1 kept no masks, only the names of their labels.
-    from_masks = study.masks is not None or (study.labels and study.originals is not None)
-    has_surfaces = any(shapes.faces.size for shapes in study.shapes)
-    return "LPS" if has_surfaces and not from_masks else "RAS"
 
 
 def mesh_bytes(
@@ -35,11 +23,10 @@ def mesh_bytes(
     format: MeshFormat = "vtp",
     *,
     structures: Sequence[str] = (),
-    space: Space = "LPS",
 ) -> bytes:
     """The shape `position` steps along a deformation, or the mean if `key` is None.
 
-    `space` is `space_of` the study. A heart stands as in the viewer, which is LPS.
+    It stands as in the viewer, which is LPS.
     """
     format = find_name(format, MESH_FORMATS, "mesh format")
     shown = shown_of(picture, key or next(iter(picture.deformations)), phase, structures)
@@ -49,7 +36,7 @@ def mesh_bytes(
             f"The position {position:g} is beyond what the cohort can show. "
             f"Give one from {-shown.reach:.4g} to {shown.reach:.4g}."
         )
-    space = "LPS" if picture.stage.is_heart else space
+    space: Space = "LPS"
     points = shown.points(position)
     parts = {s.structure: (points[s.start : s.stop], s.faces) for s in shown.surfaces}
     if format == "stl":

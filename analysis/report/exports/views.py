@@ -21,7 +21,7 @@ _ANGLES: tuple[Angles, ...] = ((0, 0), (180, 0), (-90, 0), (90, 0), (0, 90), (0,
 HEART_VIEWS = dict(
     zip(("Anterior", "Inferior", "RV side", "LV side", "Base", "Apex"), _ANGLES, strict=True)
 )
-OTHER_VIEWS = dict(zip(("Front", "Back", "Left", "Right", "Top", "Bottom"), _ANGLES, strict=True))
+OTHER_VIEWS = dict(zip(("Front", "Back", "Right", "Left", "Top", "Bottom"), _ANGLES, strict=True))
 
 # Right, up and towards the eye.
 _LAMP = np.array([-0.40, 0.40, 0.825])

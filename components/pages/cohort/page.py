@@ -8,7 +8,7 @@ from dash.exceptions import PreventUpdate
 
 from analysis.errors import InputError
 from analysis.figures.quality import bland_altman, overlay_figure
-from analysis.report.tables import csv_bytes
+from analysis.report.tables import table_bytes
 from analysis.workflows.agreement import agreement
 from analysis.workflows.measure import measure
 from analysis.workflows.quality import model_table, overlay, surface_table
@@ -169,4 +169,4 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def download(clicks: int, name: str) -> dict[str, Any]:
-        return dcc.send_bytes(csv_bytes(measure(workspace.open(name))), "measurements.csv")
+        return dcc.send_bytes(table_bytes(measure(workspace.open(name)), "csv"), "measurements.csv")
