@@ -1,0 +1,1 @@
+"""Texture and outline features of one region of one slice."""
