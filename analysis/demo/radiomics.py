@@ -70,7 +70,8 @@ def simulate_radiomics(seed: int = 0) -> SimulatedSlices:
     ill = (table["group"] == "case").to_numpy()
     change = _GROUP_EFFECT * (ill - 0.5) + _AGE_EFFECT_A_DECADE * (table["age"] - 55) / 10
     reread = set(table.groupby("group").head(REREAD_IN_A_GROUP)["subject"])
-    images, outlines = {}, {}
+    images: dict[str, Ints] = {}
+    outlines: dict[tuple[str, int], Ints] = {}
     for subject, own, bsa in zip(table["subject"], change, table["bsa"], strict=True):
         images[subject], labels = _heart(own, bsa, rng)
         for reading in range(1, READINGS + 1 if subject in reread else 2):

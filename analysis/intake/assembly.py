@@ -57,7 +57,7 @@ class Assembly:
 
 
 def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
-    structures = _structures(pieces, spec)
+    structures = structures_of(pieces, spec)
     if spec.unit and spec.unit not in MILLIMETRES:
         raise InputError(f"'{spec.unit}' is no unit. Choose from {listing(MILLIMETRES)}.")
     cavity = next((name for name, found in structures.items() if found.role == "lv_endo"), "")
@@ -130,7 +130,7 @@ def phase_order(phase: str) -> tuple[bool, tuple[list[str | int], str]]:
     return phase not in (END_DIASTOLE, END_SYSTOLE), natural_order(phase)
 
 
-def _structures(pieces: Iterable[Piece], spec: ImportSpec) -> dict[str, Found]:
+def structures_of(pieces: Iterable[Piece], spec: ImportSpec) -> dict[str, Found]:
     by_name = defaultdict(list)
     for piece in pieces:
         by_name[piece.name.structure].append(piece)
@@ -222,7 +222,7 @@ def _grouped(pieces: list[Piece]) -> tuple[dict[tuple[str, str], list[Piece]], l
             left_out.append(
                 Inspection(*name, "missing", f"{first.file} lacks a coordinate. Fill it in.")
             )
-        elif all(_is_copy(first.content, copy.content) for copy in copies):
+        elif all(is_copy(first.content, copy.content) for copy in copies):
             groups[name.structure, name.phase].append(first)
         else:
             files = listing(piece.file for piece in named[name])
@@ -234,7 +234,7 @@ def _grouped(pieces: list[Piece]) -> tuple[dict[tuple[str, str], list[Piece]], l
     return {key: groups[key] for key in order}, left_out
 
 
-def _is_copy(one: Mesh | Mask, other: Mesh | Mask) -> bool:
+def is_copy(one: Mesh | Mask, other: Mesh | Mask) -> bool:
     if isinstance(one, Mask) and isinstance(other, Mask):
         return np.array_equal(one.bits, other.bits)
     if (

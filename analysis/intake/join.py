@@ -30,12 +30,15 @@ class Join:
         The matched rows, indexed by each subject's final id.
     final_ids
         A subject's name in the paths -> its id in the study.
+    lines
+        A final id -> the number of its row in the file.
     refused
         Subjects whose rows contradict each other or could be another subject's.
     """
 
     cells: pd.DataFrame
     final_ids: dict[str, str]
+    lines: dict[str, int]
     shape_only: tuple[str, ...]
     row_only: tuple[str, ...]
     refused: tuple[Exclusion, ...]
@@ -149,6 +152,7 @@ def join(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]
     return Join(
         cells=rows.set_axis([final[subject] for subject in lines_of]),
         final_ids=final,
+        lines={final[subject]: lines[0] for subject, lines in lines_of.items()},
         shape_only=tuple(s for s in subjects if s not in lines_of and s not in refused),
         row_only=tuple(
             i for i in ids.drop(blank).unique() if i not in matched and i not in ambiguous

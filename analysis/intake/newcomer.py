@@ -12,9 +12,10 @@ from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, VENTRICULAR
 from analysis.data.shapes import Mesh, ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError
+from analysis.intake.cohort_draft import Draft
 from analysis.intake.completion import complete
 from analysis.intake.correspondence import doubts_about
-from analysis.intake.draft import Draft, Location, read_draft
+from analysis.intake.draft import Location, read_draft
 from analysis.intake.hearts import without_impossible
 from analysis.intake.naming import FileName
 from analysis.intake.parallel import Runner
@@ -30,7 +31,9 @@ _HOST_MARK = "\0"
 
 
 def newcomer_spec(study: Study) -> ImportSpec:
-    return ImportSpec(labels=study.labels, register=True)
+    return ImportSpec(
+        labels=study.labels, register=True, shapes=True, extract=False, feature_tables=()
+    )
 
 
 def bring_in(study: Study, draft: Draft) -> Study:
@@ -38,7 +41,9 @@ def bring_in(study: Study, draft: Draft) -> Study:
 
     The draft should have been read with `newcomer_spec`.
     """
-    assembly = draft.assembly
+    if draft.shapes is None:
+        raise InputError("There are no shapes among the files. Give meshes or label maps.")
+    assembly = draft.shapes.assembly
     names = {
         name: _counterpart(study, name, found.role, len(assembly.structures))
         for name, found in assembly.structures.items()
@@ -102,7 +107,7 @@ def bring_in(study: Study, draft: Draft) -> Study:
     problems += [inspection.detail for inspection in impossible]
     if not sets:
         found = ", ".join(
-            dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in draft.pieces)
+            dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in draft.shapes.pieces)
         )
         wanted = ", ".join(shapes.name for shapes in study.select((), ()))
         refusal = (

@@ -25,7 +25,9 @@ class Pairing:
         return {path: name.subject for path, name in self.names.items()}
 
 
-def best_pairing(namings: list[Names], sheets: Sequence[Sheet], spec: ImportSpec) -> Pairing:
+def best_pairing(
+    namings: list[Names], sheets: Sequence[Sheet], spec: ImportSpec, noun: str
+) -> Pairing:
     best = Pairing(namings[0])
     # Of tables that match equally, the widest is most likely the subjects' own.
     for sheet in sorted(sheets, key=lambda sheet: -sheet.cells.shape[1]):
@@ -41,7 +43,7 @@ def best_pairing(namings: list[Names], sheets: Sequence[Sheet], spec: ImportSpec
         cells = tables[0].cells
         column = next(iter(_id_columns(tables[0], spec, is_alone=False)), cells.columns[0])
         raise InputError(
-            f"No id in {tables[0].title} matches a shape. Its column {column} holds "
+            f"No id in {tables[0].title} matches a {noun}. Its column {column} holds "
             f"{listing(filter(None, cells[column]), 3) or 'nothing'}, but the files name "
             f"{listing(dict.fromkeys(best.subjects.values()), 3)}. "
             "Choose the column of ids, or correct the names."

@@ -63,7 +63,7 @@ def read_all(files: Sequence[SourceFile], progress: Progress = unreported) -> Re
             reading.problems[file.name] = f"{file.name} {found}. Export it again."
         else:
             for part, shape in found.items():
-                _add(reading, file.name, part, _sharing(shape, shared))
+                add_shape(reading, file.name, part, _sharing(shape, shared))
     named_as_images = all(_IMAGE_NAME.search(without_suffix(name)) for name in images)
     if not reading.entries or (len(images) < len(reading.entries) / 2 and not named_as_images):
         reading.problems.update(images)
@@ -113,7 +113,7 @@ def _read(file: SourceFile, reader: Reader) -> dict[str | int | None, Shape] | I
         return problem
 
 
-def _add(reading: Reading, file: str, part: str | int | None, shape: Shape) -> None:
+def add_shape(reading: Reading, file: str, part: str | int | None, shape: Shape) -> None:
     subject, frame = (part, None) if isinstance(part, str) else ("", part)
     key = file if part is None else f"{file}, {subject or f'frame {frame}'}"
     reading.entries[key] = Entry(file, shape, subject, frame)

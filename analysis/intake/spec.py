@@ -7,6 +7,8 @@ from analysis.errors import InputError
 
 Unit = Literal["mm", "cm", "m", "um"]
 MILLIMETRES: dict[Unit, float] = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001}
+SliceRule = Literal["middle", "largest"]
+NO_COLUMN, FILE_COLUMN = "none", "file"
 VERTEX_LIMITS, MOST_HUNGARIAN_VERTICES = (100, 20_000), 2500
 
 
@@ -46,6 +48,19 @@ class ImportSpec:
         The column that names the subjects.
     types
         A column's name -> number, category or text.
+    shapes, extract
+        Whether label maps give shapes, and whether they and their images give texture features.
+    phase
+        The phase that texture is taken from.
+    slice
+        The slice that texture is taken from: the middle of the mask, or its largest.
+    feature_tables
+        Which of the tables among the files hold features.
+    feature_id_column, region_column, reading_column
+        The feature tables' columns that name each row's subject, region and reading. For the last
+        two, "none" says that there is no such column, and "file" that each file is one.
+    subject_columns
+        The feature tables' columns that describe the subject, and are never features.
     """
 
     pattern: str | None = None
@@ -63,6 +78,15 @@ class ImportSpec:
     sheet: str | None = None
     id_column: str | None = None
     types: dict[str, str] = field(default_factory=dict)
+    shapes: bool | None = None
+    extract: bool | None = None
+    phase: str | None = None
+    slice: SliceRule | None = None
+    feature_tables: tuple[str, ...] | None = None
+    feature_id_column: str | None = None
+    region_column: str | None = None
+    reading_column: str | None = None
+    subject_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         least, most = VERTEX_LIMITS

@@ -13,12 +13,19 @@ from werkzeug.security import safe_join
 
 from analysis.data.progress import Progress, unreported
 from analysis.errors import InputError
-from analysis.intake.draft import Draft
+from analysis.intake.cohort_draft import Draft
+from analysis.intake.contents import Contents, has_shape_files, read_contents
+from analysis.intake.features.cells import (
+    PACKED_SUFFIXES,
+    FeatureTable,
+    chosen_features,
+    tables_among,
+)
+from analysis.intake.formats import SUFFIX
 from analysis.intake.labels import names_among
-from analysis.intake.reading import Reading, read_all
 from analysis.intake.sources import SourceFile, is_litter, list_files
 from analysis.intake.spec import ImportSpec
-from analysis.intake.tables import TABLE_SUFFIXES, sheets_among
+from analysis.intake.tables import TABLE_SUFFIXES
 from analysis.workspace.cache import DiskCache
 from analysis.workspace.files import write_whole
 from analysis.workspace.jobs import Job
@@ -109,42 +116,62 @@ class Upload:
         """The import under the current corrections. The reading job should be done."""
         return _draft(self.folder, self._content_key(tables=True), repr(self.spec))
 
+    def tables(self) -> list[FeatureTable]:
+        """Every table among the files, whether of subjects or of features."""
+        return _tables(self.folder, self._content_key(tables=True))
+
     def discard(self) -> None:
         for job in self.folder.glob("jobs/*"):
             Job(job).cancel()
         shutil.rmtree(self.folder, ignore_errors=True)
         _draft.cache_clear()
         _reading.cache_clear()
+        _tables.cache_clear()
 
     def _content_key(self, tables: bool) -> str:
         paths = sorted(
             (p for s in self.sources for p in [s, *s.rglob("*")] if p.is_file()), key=str
         )
         # Leaving tables out lets a user add or replace one without the shapes being read again.
-        shapes = [path for path in paths if path.suffix.lower() not in TABLE_SUFFIXES]
+        suffixes = (*TABLE_SUFFIXES, *PACKED_SUFFIXES)
+        shapes = [path for path in paths if not path.name.lower().endswith(suffixes)]
+        has_shapes = any(SUFFIX.search(path.name) for path in shapes)
         digest = hashlib.sha256()
-        for path in paths if tables or not shapes else shapes:
+        for path in paths if tables or not has_shapes else shapes:
             digest.update(ascii((str(path), path.stat().st_mtime_ns)).encode())
         return digest.hexdigest()[:32]
 
 
-def _read(folder: Path, key: str, progress: Progress) -> Reading:
-    def read() -> Reading:
+def _read(folder: Path, key: str, progress: Progress) -> Contents:
+    def read() -> Contents:
         progress("Listing and unpacking files", 0, 0)
-        return read_all(Upload(folder).files(), progress)
+        upload = Upload(folder)
+        files = upload.files()
+        only_features = not has_shape_files(files) and bool(
+            chosen_features(upload.tables(), ImportSpec(), beside_shapes=False)
+        )
+        return read_contents(files, progress, has_features=only_features, seek_images=True)
 
-    return DiskCache(folder / "cache").get(key, Reading, read)
+    return DiskCache(folder / "cache").get(key, Contents, read)
 
 
 @lru_cache(maxsize=1)
-def _reading(folder: Path, key: str) -> Reading:
+def _reading(folder: Path, key: str) -> Contents:
     return _read(folder, key, unreported)
+
+
+@lru_cache(maxsize=1)
+def _tables(folder: Path, content_key: str) -> list[FeatureTable]:
+    return tables_among(Upload(folder).files())
 
 
 @lru_cache(maxsize=1)
 def _draft(folder: Path, content_key: str, spec_key: str) -> Draft:
     upload = Upload(folder)
-    reading = _reading(folder, upload._content_key(tables=False))
+    contents = _reading(folder, upload._content_key(tables=False))
     files = upload.files()
     labels = names_among([file.path for file in files], upload.sources)
-    return Draft(reading, sheets_among(files), labels, upload.spec)
+    tables, spec = upload.tables(), upload.spec
+    features = chosen_features(tables, spec, beside_shapes=has_shape_files(files))
+    sheets = [table.sheet for table in tables if table not in features]
+    return Draft(contents, sheets, features, labels, spec)

@@ -99,9 +99,10 @@ def run_length(levels: Ints) -> Floats:
 
 def _as_line(levels: Ints, reach: int) -> tuple[Ints, int]:
     """The rows end to end, with enough zeros after each that no step lands in another row."""
-    padded = np.zeros(np.add(levels.shape, reach + 1), np.intp)
-    padded[: levels.shape[0], : levels.shape[1]] = levels
-    return padded.ravel(), padded.shape[1]
+    rows, columns = levels.shape
+    padded = np.zeros((rows + reach + 1, columns + reach + 1), np.intp)
+    padded[:rows, :columns] = levels
+    return padded.ravel(), columns + reach + 1
 
 
 def _mean_and_variance(shares: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,9 @@ from typing import Any
 from analysis.data.roles import ROLE_LABELS
 from analysis.intake.labels import PRESETS
 from analysis.intake.spec import ImportSpec
+from components.pages.review.fields import WORKED_OUT
 
+_FEATURE_COLUMNS = ("feature-id-column", "region-column", "reading-column")
 _ROLE_OF_LABEL = {label: role for role, label in ROLE_LABELS.items()}
 
 
@@ -48,7 +50,25 @@ def corrected(spec: ImportSpec, control: str, value: Any) -> ImportSpec:
             return replace(spec, register=value == "always")
         case "keep":
             return replace(spec, keep=tuple(value))
+        case "use":
+            return replace(spec, shapes=value != "texture", extract=value != "shapes")
+        case "slice" | "phase":
+            return replace(spec, **{control: value})
+        case "feature-tables":
+            # What was chosen before may be in a table that now plays another part.
+            columns = ("table", "sheet", "id_column", *map(_field, _FEATURE_COLUMNS))
+            unset: dict[str, Any] = dict.fromkeys(columns)
+            return replace(spec, **unset, feature_tables=tuple(value), subject_columns=(), types={})
+        case "subject-columns":
+            return replace(spec, subject_columns=tuple(value), types={})
+        case _ if control in _FEATURE_COLUMNS:
+            chosen: Any = None if value == WORKED_OUT else value
+            return replace(spec, **{_field(control): chosen}, types={})
     return ImportSpec()
+
+
+def _field(control: str) -> str:
+    return control.replace("-", "_")
 
 
 def _structure_corrected(spec: ImportSpec, edit: dict[str, Any]) -> ImportSpec:

@@ -10,7 +10,8 @@ from analysis.workspace.uploads import Upload
 from analysis.workspace.workspace import Workspace
 from components.job_panel import job_panel, register_job_panel
 from components.pages.review.corrections import corrected
-from components.pages.review.sections import filled_in, fix, form
+from components.pages.review.fields import fix
+from components.pages.review.sections import filled_in, form
 from components.widgets import (
     Query,
     address,
@@ -34,6 +35,14 @@ _FIELDS = (
     "vertices",
     "matching",
     "register",
+    "use",
+    "slice",
+    "phase",
+    "feature-tables",
+    "feature-id-column",
+    "region-column",
+    "reading-column",
+    "subject-columns",
 )
 
 
@@ -46,7 +55,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     if upload.importing_job().state().status == "done":
         # The job ended while nobody was watching.
         name = _hand_over(upload)
-        return empty_page(f"'{name}' is ready.", link("Explore it", address("explore", study=name)))
+        return empty_page(f"'{name}' is ready.", link("Explore it", _first_page(workspace, name)))
     if upload.reading_job().state().status == "new":
         upload.start_reading()
     content: list[Any]
@@ -94,7 +103,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             upload := workspace.upload(upload_id), upload.suggested_name
         ),
         done=lambda upload_id: go_to(
-            address("explore", study=_hand_over(workspace.upload(upload_id)))
+            _first_page(workspace, _hand_over(workspace.upload(upload_id)))
         ),
     )
 
@@ -133,7 +142,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def create(clicks: int, name: str, upload_id: str) -> None:
         upload = workspace.upload(upload_id)
         try:
-            if upload.draft().assembly.pending:
+            if upload.draft().is_slow:
                 workspace.start_import(upload, name)
                 return show_anew()
             workspace.save(upload.draft().finish(), name)
@@ -141,12 +150,16 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("study-name", {"error": str(problem)})
             return None
         upload.discard()
-        return go_to(address("explore", study=name.strip()))
+        return go_to(_first_page(workspace, name.strip()))
 
     @app.callback(Input("discard", "n_clicks"), State("upload", "data"), prevent_initial_call=True)
     def discard(clicks: int, upload_id: str) -> None:
         workspace.upload(upload_id).discard()
         go_to(address(""))
+
+
+def _first_page(workspace: Workspace, name: str) -> str:
+    return address("explore" if workspace.open(name).shapes else "radiomics", study=name)
 
 
 def _hand_over(upload: Upload) -> str:

@@ -11,32 +11,21 @@ from analysis.data.columns import COLUMN_TYPES, column_type
 from analysis.data.groups import groups_of
 from analysis.data.roles import ROLE_LABELS
 from analysis.errors import InputError, listing
-from analysis.intake.draft import Draft
+from analysis.intake.cohort_draft import Draft
+from analysis.intake.features.cells import could_hold_features
 from analysis.intake.labels import PRESETS
 from analysis.intake.spec import MILLIMETRES
 from analysis.intake.tables import Sheet
 from analysis.workspace.uploads import Upload
+from components.pages.review.features import feature_props, features_card
+from components.pages.review.fields import Props, fix, options, select
 from components.widgets import bullets, card, drop_zone, grid, problem_box
 
-Props = dict[str, dict[str, Any]]
 _MOST_LISTED = 200
-
-
-def fix(control: str) -> dict[str, str]:
-    return {"fix": control}
-
-
-def _options(**labels: str) -> list[Any]:
-    return [{"value": value, "label": label} for value, label in labels.items()]
 
 
 def form(upload: Upload) -> list[Any]:
     """The page without its values, which `filled_in` gives."""
-
-    def select(name: str, label: str, data: list[Any] | None = None) -> dmc.Select:
-        return dmc.Select(
-            id=fix(name), label=label, data=data or [], allowDeselect=False, size="xs"
-        )
 
     def editable(field: str, choices: list[str] | None = None, **more: Any) -> dict[str, Any]:
         if choices:
@@ -44,7 +33,7 @@ def form(upload: Upload) -> list[Any]:
             return {"field": field, **menu, **more}
         return {"field": field, "editable": True, "cellClass": "editable", **more}
 
-    parts = _options(split="Split into structures", whole="Keep whole")
+    parts = options(split="Split into structures", whole="Keep whole")
     structures = card(
         "Structures",
         "Name each label here, or pick a preset. A role decides how a heart is aligned and "
@@ -70,7 +59,7 @@ def form(upload: Upload) -> list[Any]:
                 select(
                     "register",
                     "Register",
-                    _options(needed="Only where needed", always="Everything"),
+                    options(needed="Only where needed", always="Everything"),
                 ),
                 select(
                     "vertices", "Vertices of a template", ["500", "1000", "2000", "5000", "10000"]
@@ -78,7 +67,7 @@ def form(upload: Upload) -> list[Any]:
                 select(
                     "matching",
                     "Last step of registration",
-                    _options(projection="Project onto the surface", hungarian="Hungarian matching"),
+                    options(projection="Project onto the surface", hungarian="Hungarian matching"),
                 ),
             ],
             className="pair",
@@ -145,8 +134,9 @@ def form(upload: Upload) -> list[Any]:
         ),
         html.Div(id="findings"),
         html.Div(keep, id="second-thoughts", hidden=True),
-        html.Div([structures, table], className="below"),
-        files,
+        features_card(),
+        html.Div([html.Div(structures, id="of-structures"), table], className="below"),
+        html.Div(files, id="of-files"),
         drop_zone(
             "Add or replace files",
             "A missing table, or a mended mesh under the same path.",
@@ -161,6 +151,13 @@ def filled_in(upload: Upload) -> Props:
     props: Props = {"create": {"disabled": True}, "pattern": {"value": spec.pattern or ""}}
     try:
         draft = upload.draft()
+        chosen = draft.tables.tables if draft.tables else []
+        is_drawn = draft.has_shapes or draft.has_images
+        offered = [
+            t for t in upload.tables() if t in chosen or not is_drawn or could_hold_features(t)
+        ]
+        props |= feature_props(draft, [table.sheet.title for table in offered])
+        props |= {name: {"hidden": not is_drawn} for name in ("of-structures", "of-files")}
         for section in _SECTIONS:
             with suppress(InputError):
                 props |= section(draft)
@@ -171,18 +168,21 @@ def filled_in(upload: Upload) -> Props:
 
 
 def _findings(draft: Draft) -> list[Any]:
-    joined, assembly, excluded = draft.join, draft.assembly, list(dict.fromkeys(draft.excluded))
-    subjects = {p.name.subject for p in assembly.pending}.union(*(s.ids for s in assembly.sets))
+    merged, shapes, excluded = draft.merged, draft.shapes, list(dict.fromkeys(draft.excluded))
     counts = {
-        "subjects with shapes": len(subjects),
-        "matched to a row": len(joined.cells),
-        "shape only": len(joined.shape_only),
-        "row only": len(joined.row_only),
-        "shapes to register": len(assembly.pending),
+        "subjects with shapes": len(shapes.subjects) if shapes else None,
+        "subjects with features": len(draft.with_features)
+        if draft.images or draft.tables
+        else None,
+        "matched to a row": merged.matched,
+        "shape only" if shapes else "without a row": len(merged.rowless),
+        "row only": len(merged.row_only),
+        "shapes to register": len(shapes.assembly.pending) if shapes else None,
     }
     tiles = [
         html.Div([html.Strong(f"{count:,}"), label], className="card tile")
         for label, count in counts.items()
+        if count is not None
     ]
     reasons = [f"{out.subject}: {out.reason}" for out in excluded[:_MOST_LISTED]]
     if len(excluded) > _MOST_LISTED:
@@ -200,10 +200,13 @@ def _sheet_key(sheet: Sheet) -> str:
 
 
 def _table_choices(draft: Draft) -> Props:
-    sheets = [{"value": _sheet_key(sheet), "label": sheet.title} for sheet in draft.all_sheets]
-    sheet, id_column = next(iter(draft.sheets), None), draft.spec.id_column
-    with suppress(InputError):
-        sheet, id_column = draft.pairing.sheet, draft.pairing.id_column
+    given = draft.given_sheets if draft.has_table or not draft.tables else []
+    sheets = [{"value": _sheet_key(sheet), "label": sheet.title} for sheet in given]
+    sheet, id_column = None, None
+    if given:
+        sheet, id_column = next(iter(draft.lead.sheets), None), draft.spec.id_column
+        with suppress(InputError):
+            sheet, id_column = draft.lead.pairing.sheet, draft.lead.pairing.id_column
     return {
         "sheet": {"data": sheets, "value": sheet and _sheet_key(sheet), "disabled": not sheets},
         "id-column": {
@@ -215,9 +218,9 @@ def _table_choices(draft: Draft) -> Props:
 
 
 def _files(draft: Draft) -> Props:
-    names, matched = draft.namings[0], set()
+    names, matched = draft.lead.namings[0], set()
     with suppress(InputError):
-        names, matched = draft.names, set(draft.join.cells.index)
+        names, matched = draft.lead.names, set(draft.lead.join.cells.index)
     rows = [
         {"id": path, **name._asdict(), "row": "matched" if name.subject in matched else "none"}
         for path, name in names.items()
@@ -240,20 +243,41 @@ def _columns(draft: Draft) -> Props:
 
 
 def _structures(draft: Draft) -> Props:
-    assembly, spec = draft.assembly, draft.spec
-    vertices = {shapes.structure: shapes.vertices.shape[1] for shapes in assembly.sets}
+    spec, shapes = draft.spec, draft.shapes
+    found = (
+        shapes.assembly.structures if shapes else draft.images.structures if draft.images else {}
+    )
+    sets = shapes.assembly.sets if shapes else ()
+    vertices = {own.structure: own.vertices.shape[1] for own in sets}
     rows = [
         {
-            "id": found.inferred,
+            "id": own.inferred,
             "name": name,
-            "role": ROLE_LABELS[found.role],
-            "label": found.pieces[0].label,
-            "phases": listing(dict.fromkeys(piece.name.phase for piece in found.pieces), 2),
-            "subjects": len({piece.name.subject for piece in found.pieces}),
-            "vertices": vertices.get(name, "" if found.role == "lesion" else spec.vertices),
+            "role": ROLE_LABELS[own.role],
+            "label": own.pieces[0].label,
+            "phases": listing(dict.fromkeys(piece.name.phase for piece in own.pieces), 2),
+            "subjects": len({piece.name.subject for piece in own.pieces}),
+            "vertices": vertices.get(
+                name, spec.vertices if shapes and own.role != "lesion" else ""
+            ),
         }
-        for name, found in assembly.structures.items()
+        for name, own in found.items()
     ]
+    has_labels = any(row["label"] for row in rows) or (shapes and shapes.labelled_meshes)
+    preset = next((name for name, own in PRESETS.items() if own == spec.labels), "own")
+    return {
+        "structures": {"rowData": rows},
+        "labels": {"value": preset, "disabled": not has_labels},
+    }
+
+
+def _registration(whole: Draft) -> Props:
+    if (draft := whole.shapes) is None:
+        props: Props = {"second-thoughts": {"hidden": True}}
+        for name in ("unit", "parts", "register", "vertices", "matching"):
+            props[name] = {"value": None, "disabled": True}
+        return props
+    assembly, spec = draft.assembly, draft.spec
     doubted = [*spec.keep, *assembly.doubted]
     # What registration will doubt isn't known yet, so anyone may be kept in advance.
     keepable = dict.fromkeys([*doubted, *(piece.name.subject for piece in assembly.pending)])
@@ -261,11 +285,6 @@ def _structures(draft: Draft) -> Props:
     has_masks = any(piece.label for piece in draft.pieces)
     idle = {"disabled": not assembly.pending}
     return {
-        "structures": {"rowData": rows},
-        "labels": {
-            "value": next((n for n, own in PRESETS.items() if own == spec.labels), "own"),
-            "disabled": not (has_masks or parts),
-        },
         "unit": {"value": assembly.unit, "disabled": has_masks},
         "parts": {"value": parts, "disabled": not parts, "placeholder": "None found"},
         "register": {"value": "always" if spec.register else "needed", "disabled": has_masks},
@@ -276,4 +295,10 @@ def _structures(draft: Draft) -> Props:
     }
 
 
-_SECTIONS: list[Callable[[Draft], Props]] = [_table_choices, _files, _columns, _structures]
+_SECTIONS: list[Callable[[Draft], Props]] = [
+    _table_choices,
+    _files,
+    _columns,
+    _structures,
+    _registration,
+]

@@ -1,0 +1,1 @@
+"""Tables of radiomic features, from their cells to feature sets."""

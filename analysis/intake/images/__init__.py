@@ -1,0 +1,1 @@
+"""Images and their masks, from files to texture features."""
