@@ -53,7 +53,8 @@ class FeatureTable:
         texts = {name: cells for name, cells in self.texts.items() if not is_diagnostic(name)}
         marks = set()
         for mark in ",.":
-            marked = (cell for cells in texts.values() for cell in cells if mark in cell)
+            holding = (cells for cells in texts.values() if mark in "".join(cells))
+            marked = (cell for cells in holding for cell in cells if mark in cell)
             marks |= decimal_marks(islice(marked, _MARKS_SAMPLED))
         columns = {name: _numbers(name, cells, marks) for name, cells in texts.items()}
         return {name: column for name, column in columns.items() if column}
@@ -119,11 +120,14 @@ def _sheets(file: SourceFile) -> list[Sheet]:
 
 
 def _numbers(name: str, cells: list[str], marks: set[str]) -> Numbers | None:
-    values, odd = np.full(len(cells), np.nan), []
     whole = "\n".join(cells)
     # Python reads 1_2 as 12, and a point among decimal commas may mark thousands.
     is_plain = "_" not in whole and not ("," in marks and "." in whole)
     plain = whole.replace(",", ".").split("\n") if marks == {","} else cells
+    if is_plain:
+        with suppress(ValueError):
+            return Numbers(np.array(plain, float))
+    values, odd = np.full(len(cells), np.nan), []
     for row, cell in enumerate(plain):
         try:
             values[row] = float(cell if is_plain else "")

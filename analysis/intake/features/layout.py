@@ -162,6 +162,8 @@ def _taken_apart(
         notes.append("There is no column of ids, so each row is taken as a subject.")
     elif names := _names_in_paths(written):
         parts[:] = [(name.subject, _region_of(name), reader) for name, reader in names]
+        # What all paths end in, such as "ct", is no region.
+        parts["region"] = parts["region"] if parts["region"].nunique() > 1 else ""
         notes.append(f"Subjects are named after the paths in {column}, such as {parts.iloc[0, 0]}.")
     elif spec.reading_column != NO_COLUMN and (scans := subjects_and_scans(written.tolist())):
         parts[["subject", "scan"]] = scans
@@ -178,7 +180,7 @@ def _one_spelling(subjects: pd.Series) -> pd.Series:
     for _, own in subjects.groupby(level=0):
         own = own.groupby(own.map(folded)).transform("min")
         known = {subject: subject for earlier in spelled for subject in earlier}
-        spelled.append(own.map(match_ids(own, known)[0]).fillna(own))
+        spelled.append(own.map(dict(zip(own, own, strict=True)) | match_ids(own, known)[0]))
     return pd.concat(spelled)
 
 

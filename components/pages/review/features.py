@@ -52,9 +52,9 @@ def features_card() -> html.Div:
         card(
             "Radiomic features",
             "The first reading is analysed. Repeats show how far each feature can be trusted.",
-            html.Div(regions, id="has-regions"),
-            html.Div(html.Div(of_images, className="tiles"), id="of-images"),
-            html.Div(html.Div(of_tables, className="tiles"), id="of-tables"),
+            html.Div(dmc.Box(regions, my=8), id="has-regions"),
+            html.Div(dmc.Box(of_images, className="tiles", mt=8), id="of-images"),
+            html.Div(dmc.Box(of_tables, className="tiles", mt=8), id="of-tables"),
         ),
         id="of-features",
         hidden=True,
@@ -85,7 +85,7 @@ def _regions(draft: Draft) -> list[dict[str, Any]]:
             counts[region].append(count)
         for region, own in counts.items():
             row = _row(region, "Images", own, images.is_simulated)
-            rows.append(row | {"features": f"{FEATURE_COUNT:,}"})
+            rows.append(row | {"features": f"{FEATURE_COUNT:,}", "missing": "Not yet known"})
     for region in dict.fromkeys(own.region for own in draft.table_features):
         sets = [own for own in draft.table_features if own.region == region]
         missing = sum(int(np.isnan(own.values).sum()) for own in sets)

@@ -179,6 +179,15 @@ def _findings(draft: Draft) -> list[Any]:
         "row only": len(merged.row_only),
         "shapes to register": len(shapes.assembly.pending) if shapes else None,
     }
+    if not (shapes or draft.images or draft.has_table):
+        # A table that stands alone has nothing to be matched to.
+        sets = draft.table_features
+        counts = {
+            "subjects with features": len(draft.with_features),
+            "features": len({name for own in sets for name in own.names}),
+            "regions": len({own.region for own in sets}),
+            "readings": len({own.reading for own in sets}),
+        }
     tiles = [
         html.Div([html.Strong(f"{count:,}"), label], className="card tile")
         for label, count in counts.items()
@@ -208,7 +217,12 @@ def _table_choices(draft: Draft) -> Props:
         with suppress(InputError):
             sheet, id_column = draft.lead.pairing.sheet, draft.lead.pairing.id_column
     return {
-        "sheet": {"data": sheets, "value": sheet and _sheet_key(sheet), "disabled": not sheets},
+        "sheet": {
+            "data": sheets,
+            "value": sheet and _sheet_key(sheet),
+            "disabled": not sheets,
+            "placeholder": "The features' own" if draft.tables else "",
+        },
         "id-column": {
             "data": list(sheet.cells.columns) if sheet else [],
             "value": id_column or None,
