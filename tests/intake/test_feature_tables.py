@@ -153,6 +153,13 @@ def test_rows_that_contradict_each_other_are_named(read):
     assert "Row 3 of features0.csv and Row 15" in study.excluded[0].reason
 
 
+def test_a_row_of_totals_is_no_subject_and_a_full_stop_no_other_group(read):
+    parts = [clean(0, roi="LV", group="case"), clean(1, roi="RV", group="Case.")]
+    study = read(pd.concat([*parts, clean(2)[:1].assign(ID="Total")]))
+    assert (study.subjects, study.regions) == (tuple(IDS), ("LV", "RV"))
+    assert list(study.table["group"]) == ["case"] * 12
+
+
 def test_rows_without_ids_are_never_joined_by_position(read):
     nameless = clean().drop(columns="ID")
     assert len(read(nameless).subjects) == 12

@@ -133,6 +133,17 @@ def test_bad_files_are_named_and_the_rest_import(tmp_path):
     )
 
 
+def test_an_image_header_reads_no_file_outside_its_folder(tmp_path):
+    folder = write_pairs(tmp_path / "in", "{}.nrrd")
+    header = nrrd.read_header(str(folder / "s1.nrrd")) | {"encoding": "raw"}
+    (folder / "s1.nrrd").unlink()
+    nrrd.write(str(folder / "s1.nhdr"), scan("s1"), header)
+    assert is_from(cs.read_study(images=folder), "s1", 2)
+    (folder / "s1.raw").rename(tmp_path / "s1.raw")
+    (folder / "s1.nhdr").write_text((folder / "s1.nhdr").read_text().replace("s1.", "../s1."))
+    assert "outside its own folder" in cs.read_study(images=folder).excluded[0].reason
+
+
 def test_a_second_reader_replaces_the_simulated_readings(tmp_path):
     folder = write_pairs(tmp_path / "in")
     alone = cs.read_study(images=folder)

@@ -19,9 +19,10 @@ from analysis.data.numbers import decimal_marks, is_number, read_numbers
 from analysis.errors import CUT_OFF, InputError
 from analysis.intake.features.column_names import id_rank, is_diagnostic, is_personal, is_radiomic
 from analysis.intake.landmark_tables import coordinate_columns
+from analysis.intake.limits import MOST_TABLE_BYTES
 from analysis.intake.sources import SourceFile
 from analysis.intake.spec import ImportSpec
-from analysis.intake.tables import MOST_BYTES, Sheet, read_sheets, sheets_among
+from analysis.intake.tables import Sheet, read_sheets, sheets_among
 
 PACKED_SUFFIXES = (".csv.gz", ".tsv.gz")
 _LEAST_NAMED, _LEAST_UNNAMED, _MARKS_SAMPLED = 10, 5, 2000
@@ -113,7 +114,7 @@ def _sheets(file: SourceFile) -> list[Sheet]:
         plain = Path(scratch, file.path.stem)
         try:
             with gzip.open(file.path) as packed:
-                plain.write_bytes(packed.read(MOST_BYTES + 1))
+                plain.write_bytes(packed.read(MOST_TABLE_BYTES + 1))
         except (gzip.BadGzipFile, EOFError, zlib.error) as problem:
             raise InputError(f"{file.name} {CUT_OFF}. Export it again.") from problem
         return read_sheets(SourceFile(file.name, plain))
@@ -152,7 +153,8 @@ def _numbers(name: str, cells: list[str], marks: set[str]) -> Numbers | None:
             complex_rows.append(row)
             if abs(number.imag) <= _ROUNDING * max(abs(number.real), 1):
                 values[row] = number.real
-    if len(unread_rows) > np.count_nonzero(~np.isnan(values)) and not is_radiomic(name):
+    numbers = np.count_nonzero(~np.isnan(values))
+    if len(unread_rows) > numbers and not (numbers and is_radiomic(name)):
         return None
     return Numbers(values, tuple(complex_rows), tuple(unread_rows))
 

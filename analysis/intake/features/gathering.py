@@ -110,7 +110,7 @@ class FeatureTables:
         for name, column in cells.items():
             given = column.mask(column.map(is_missing))
             differs = (
-                given.fillna("").map(folded).where(given.notna()).groupby(subjects).nunique() > 1
+                given.fillna("").map(_spelling).where(given.notna()).groupby(subjects).nunique() > 1
             )
             # What differs for most subjects describes the row, as a mask's path does.
             if differs.sum() > max(1, subjects[subjects.duplicated()].nunique() / 2):
@@ -192,7 +192,9 @@ class FeatureTables:
             if names
         ]
         if nameless := sum(len(own.sheet.cells) for own in self.tables) - len(self.layout.rows):
-            notes.append(f"Passed over {counted(nameless, 'row')} of features without an id.")
+            notes.append(
+                f"Passed over {counted(nameless, 'row')} of features with no id, or of totals."
+            )
         if empty:
             names = listing(sorted(empty), 3)
             notes.append(f"Passed over {counted(len(empty), 'column')} without a value: {names}.")
@@ -207,6 +209,10 @@ class FeatureTables:
                 f"{listing(personal, 12)}. Name them as subject columns to keep them out."
             )
         return notes
+
+
+def _spelling(cell: str) -> str:
+    return folded(cell).rstrip(".")
 
 
 class FeatureRoster(Roster):

@@ -23,6 +23,9 @@ from analysis.intake.naming import UNNAMED, FileName, candidate_names
 from analysis.intake.repeats import reading_numbers, subjects_and_scans, without_reader
 from analysis.intake.spec import FILE_COLUMN, NO_COLUMN, ImportSpec
 
+# What spreadsheets add below the subjects. "SD" could be somebody's initials.
+_SUMMARY = r"(?i)((grand )?totals?|sum|mean|average|median|std|st ?dev|standard deviation):?"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -143,7 +146,7 @@ def _keys_and_ids(
     for number, (table, name) in enumerate(zip(tables, id_columns, strict=True)):
         cells = table.sheet.cells
         written = pd.Series(table.texts[name] if name else [f"row{n}" for n in cells.index])
-        ids[number] = written[~written.map(is_missing)]
+        ids[number] = written[~written.map(is_missing) & ~written.str.fullmatch(_SUMMARY)]
         own = cells[key_columns(table)].reset_index(drop=True).loc[ids[number].index]
         stem = table.sheet.name or table.sheet.file.rpartition("/")[2].partition(".")[0]
         keys[number] = own if FILE_COLUMN in own else own.assign(**{FILE_COLUMN: stem})

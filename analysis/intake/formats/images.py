@@ -10,7 +10,8 @@ import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.errors import CUT_OFF, InputError
-from analysis.intake.formats.volumes import MOST_VOXELS
+from analysis.intake.formats.volumes import _nrrd_voxels, _voxels
+from analysis.intake.limits import MOST_VOXELS, check_count
 
 _LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
 
@@ -34,8 +35,9 @@ def open_image(path: Path) -> Image:
     with _worded():
         given, affine, read = reader(path)
     shape = (*(*map(int, given), 1)[:3], math.prod(map(int, given[3:])))
-    if math.prod(shape) > MOST_VOXELS:
-        raise InputError(f"claims {math.prod(shape):,} voxels, and the limit is {MOST_VOXELS:,}")
+    check_count(math.prod(shape), MOST_VOXELS, "voxels")
+    if min(shape) < 1:
+        raise InputError(CUT_OFF)
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine)) < 1e-12:
         raise InputError("has voxels of no size")
 
@@ -53,7 +55,7 @@ def open_image(path: Path) -> Image:
 def _worded() -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, ImportError):
         raise
     except Exception as problem:
         # The parsers raise whatever their first bad index or cast happens to raise.
@@ -76,7 +78,7 @@ def _open_nifti(path: Path) -> Image:
     unit = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
     scale = {"meter": 1000, "micron": 0.001}.get(unit, 1)
     affine = np.diag([scale, scale, scale, 1]) @ image.affine
-    return Image(image.shape, affine, lambda: np.asarray(image.dataobj))
+    return Image(image.shape, affine, lambda: _voxels(image, path))
 
 
 def _open_nrrd(path: Path) -> Image:
@@ -99,7 +101,12 @@ def _open_nrrd(path: Path) -> Image:
     order = [*spatial, *(axis for axis in range(header["dimension"]) if axis not in spatial)]
     sizes = header["sizes"][order].tolist()
     shape = (*(*sizes[: len(spatial)], 1)[:3], *sizes[len(spatial) :])
-    return Image(shape, flips @ affine, lambda: nrrd.read(str(path))[0].transpose(order))
+
+    def read() -> Any:
+        with path.open("rb") as stream:
+            return _nrrd_voxels(nrrd.read_header(stream), stream, path).transpose(order)
+
+    return Image(shape, flips @ affine, read)
 
 
 def _open_dicom(path: Path) -> Image:

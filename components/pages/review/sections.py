@@ -19,9 +19,8 @@ from analysis.intake.tables import Sheet
 from analysis.workspace.uploads import Upload
 from components.pages.review.features import feature_props, features_card
 from components.pages.review.fields import Props, fix, options, select
-from components.widgets import bullets, card, drop_zone, grid, problem_box
-
-_MOST_LISTED = 200
+from components.pages.review.findings import findings
+from components.widgets import card, drop_zone, grid, problem_box
 
 
 def form(upload: Upload) -> list[Any]:
@@ -161,47 +160,10 @@ def filled_in(upload: Upload) -> Props:
         for section in _SECTIONS:
             with suppress(InputError):
                 props |= section(draft)
-        props |= {"findings": {"children": _findings(draft)}, "create": {"disabled": False}}
+        props |= {"findings": {"children": findings(draft)}, "create": {"disabled": False}}
     except InputError as problem:
         props["findings"] = {"children": problem_box(str(problem))}
     return props
-
-
-def _findings(draft: Draft) -> list[Any]:
-    merged, shapes, excluded = draft.merged, draft.shapes, list(dict.fromkeys(draft.excluded))
-    counts = {
-        "subjects with shapes": len(shapes.subjects) if shapes else None,
-        "subjects with features": len(draft.with_features)
-        if draft.images or draft.tables
-        else None,
-        "matched to a row": merged.matched,
-        "shape only" if shapes else "without a row": len(merged.rowless),
-        "row only": len(merged.row_only),
-        "shapes to register": len(shapes.assembly.pending) if shapes else None,
-    }
-    if not (shapes or draft.images or draft.has_table):
-        # A table that stands alone has nothing to be matched to.
-        sets = draft.table_features
-        counts = {
-            "subjects with features": len(draft.with_features),
-            "features": len({name for own in sets for name in own.names}),
-            "regions": len({own.region for own in sets}),
-            "readings": len({own.reading for own in sets}),
-        }
-    tiles = [
-        html.Div([html.Strong(f"{count:,}"), label], className="card tile")
-        for label, count in counts.items()
-        if count is not None
-    ]
-    reasons = [f"{out.subject}: {out.reason}" for out in excluded[:_MOST_LISTED]]
-    if len(excluded) > _MOST_LISTED:
-        reasons.append(f"The Cohort page will list the other {len(excluded) - _MOST_LISTED:,}.")
-    left_out = (
-        card("Left out", "Everything else is imported.", bullets(reasons), classes="warning")
-        if reasons
-        else None
-    )
-    return [html.Div(tiles, className="tiles"), left_out, bullets(draft.notes)]
 
 
 def _sheet_key(sheet: Sheet) -> str:
