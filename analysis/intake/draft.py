@@ -43,6 +43,9 @@ def read_draft(
         # Tables come first, so that a bad one is reported before the wait.
         given = [file for path in feature_paths for file in listed([path])]
         held = [read_feature_table(file, None if table else spec.sheet) for file in given]
+        if table and not spec.sheet and any(f.path == Path(table).absolute() for f in given):
+            # Its thousands of features are no columns of the subject table.
+            table = None
         rest = [file for file in everything if file.path not in {own.path for own in given}]
         is_bare = not (held or image_paths or has_shape_files(files))
         among = tables_among(rest) if table is None or is_bare else []

@@ -18,7 +18,7 @@ from analysis.intake.sources import SourceFile
 from analysis.intake.tables import TABLE_SUFFIXES
 
 _MASK_ENDING = re.compile(r"(?i)[_.-](gt|seg|segmentation|mask|labels?)$")
-_IMAGE_NAME = re.compile(r"(?i)(^|[/_-])(ct|mri?|imaging|image|img|t[12]w?)$")
+IMAGE_NAME = re.compile(r"(?i)(^|[/_-])(ct|mri?|imaging|image|img|t[12]w?)$")
 _BYTES_A_SECOND, _SECONDS_A_VOLUME = 50e6, 0.02
 
 
@@ -64,7 +64,7 @@ def read_all(files: Sequence[SourceFile], progress: Progress = unreported) -> Re
         else:
             for part, shape in found.items():
                 add_shape(reading, file.name, part, _sharing(shape, shared))
-    named_as_images = all(_IMAGE_NAME.search(without_suffix(name)) for name in images)
+    named_as_images = all(IMAGE_NAME.search(without_suffix(name)) for name in images)
     if not reading.entries or (len(images) < len(reading.entries) / 2 and not named_as_images):
         reading.problems.update(images)
     else:

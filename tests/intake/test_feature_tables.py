@@ -160,6 +160,14 @@ def test_a_row_of_totals_is_no_subject_and_a_full_stop_no_other_group(read):
     assert list(study.table["group"]) == ["case"] * 12
 
 
+def test_a_repeat_stands_in_for_a_main_reading_that_failed(read):
+    first = clean()
+    first.loc[0, NAMES] = np.nan
+    study = read(first, clean(1))
+    assert holds(study, pd.concat([clean(1)[:1], clean()[1:]]))
+    assert holds(study, clean(1)[1:], reading=2)
+
+
 def test_rows_without_ids_are_never_joined_by_position(read):
     nameless = clean().drop(columns="ID")
     assert len(read(nameless).subjects) == 12

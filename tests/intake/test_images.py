@@ -75,6 +75,13 @@ def test_each_layout_gives_the_largest_slices_texture(tmp_path, image, mask):
     assert kept.image[kept.mask].sum() == scan("s2")[..., 2][discs()[..., 2] > 0].sum()
 
 
+def test_an_image_of_few_grey_levels_is_known_by_its_name(tmp_path):
+    for subject in SUBJECTS:
+        write(tmp_path / "in" / f"{subject}_ct.nii", scan(subject) // 10)
+        write(tmp_path / "in" / f"{subject}_seg.nii", discs())
+    assert cs.read_study(images=tmp_path / "in").features[0].ids == SUBJECTS
+
+
 def test_a_heart_gives_its_middle_slice_at_end_systole(tmp_path):
     for subject in SUBJECTS:
         for phase, frame, grow in (("ED", "01", 0.2), ("ES", f"1{subject[1]}", 0)):

@@ -145,6 +145,9 @@ class FeatureTables:
                 kept = kept.drop(same.index)
                 why = f"{listing(map(self._place, same.index))} differ but are one reading."
                 excluded.append(Exclusion(same["subject"].iloc[0], f"{why} Keep one."))
+        # Where the main reading was lost, the next stands in.
+        earliest = kept.groupby(["subject", "region"])["reading"].transform("min")
+        kept = kept.assign(reading=kept["reading"].mask(kept["reading"] == earliest, 1))
         sets, empty = [], set(values.columns)
         for region in sorted(kept["region"].unique(), key=natural_order):
             readings = kept[kept["region"] == region].groupby("reading")

@@ -115,7 +115,7 @@ def _id_column(table: FeatureTable, spec: ImportSpec, may_lack: bool) -> str:
         return str(spec.id_column)
     others = {folded(name or "") for name in (spec.region_column, spec.reading_column)}
     cells, columns = table.sheet.cells, key_columns(table)
-    varied = [name for name in columns if cells[name].nunique() > min(2, len(cells) - 1)]
+    varied = [name for name in columns if cells[name].nunique() > min(1, len(cells) - 1)]
     ranked = [
         (folded(name) in others, rank, is_row_counter(cells[name]), position, name)
         for position, name in enumerate(varied)
@@ -174,6 +174,8 @@ def _taken_apart(
             f"In {column}, {written.iloc[0]} is read as a scan of {scans[0][0]}. A subject's first "
             "scan is the main reading, and later ones are repeats."
         )
+    elif id_rank(column) is None and not (spec.feature_id_column or spec.id_column):
+        notes.append(f"{column} is taken to name the subjects. If not, choose the column of ids.")
     return parts["subject"], parts["region"], parts["scan"], notes
 
 

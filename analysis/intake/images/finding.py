@@ -19,7 +19,7 @@ from analysis.intake.join import match_ids
 from analysis.intake.naming import FileName, candidate_names
 from analysis.intake.parallel import Runner
 from analysis.intake.path_words import without_suffix
-from analysis.intake.reading import Entry, Reading, add_shape
+from analysis.intake.reading import IMAGE_NAME, Entry, Reading, add_shape
 from analysis.intake.repeats import without_reader
 from analysis.intake.sources import SourceFile
 
@@ -67,14 +67,14 @@ def read_images(
     for key, entry in known.entries.items():
         entries[entry.file][key] = entry
     # Names come first, as an image of few grey levels would pass for a label map.
+    unnamed = [file for file in volumes if file not in as_masks]
     images = [
         file
-        for file in volumes
-        if file in beside
-        and file not in as_masks
-        and (
-            _likeness(file.name) in masked or file.name in known.images or not reader_for(file.path)
-        )
+        for file in unnamed
+        if _likeness(file.name) in masked
+        or (as_masks and IMAGE_NAME.search(_stem(file.name)))
+        or file.name in known.images
+        or not reader_for(file.path)
     ]
     found, named_images = ImageReading(), set(images)
     others = [file for file in volumes if file not in named_images]
