@@ -6,6 +6,7 @@
     if (!page.isCurrent(reply)) return;
     byId("results").classList.toggle("running", Boolean(reply.running));
     if (page.refuses(reply) || reply.running) return;
+    page.given = reply.given;
     byId("finding").textContent = reply.finding;
     page.showNotes([...reply.left_out, ...reply.notes]);
     await page.mountViewer(`${reply.view} ${page.study}`, reply.scene)?.show(reply.scene);

@@ -25,12 +25,22 @@
       page.markPending("picture", false);
     },
 
+    /** Take on the camera and colours that a view had when it was named. */
+    adopt({ options, hidden, camera }) {
+      const { viewer } = page;
+      Object.assign(viewer.options, options);
+      Object.assign(viewer.camera, camera);
+      [viewer.hidden, page.look] = [new Set(hidden), null];
+      viewer.element.classList.toggle("no-sections", !viewer.options.sections);
+    },
+
     /** A viewer lasts as long as its purpose does, so that Back doesn't move the camera. */
     mountViewer(purpose, options) {
       if (page.purpose !== purpose) {
         page.viewer?.dispose();
         Object.assign(page, { purpose, subject: null, viewer: options && new CohortShape.Viewer(options) });
       }
+      if (page.viewer && page.look) page.adopt(page.look);
       if (page.viewer && !byId("viewer").contains(page.viewer.element)) byId("viewer").append(page.viewer.element);
       return page.viewer;
     },
@@ -70,6 +80,8 @@
       results.closest("main").dataset.view = query.get("view") ?? "";
       Object.assign(page, { settings: String(query), study: facts.study });
       groups = [query.get("case"), query.get("control")];
+      page.look = first && JSON.parse(new URLSearchParams(location.hash.slice(1)).get("look"));
+      if (page.look) page.purpose = null;
       page.autoplay ||= location.hash === "#play";
       history[first ? "replaceState" : "pushState"](null, "", `?${query}${page.autoplay ? "" : location.hash}`);
       query.delete("upload");

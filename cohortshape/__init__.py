@@ -42,6 +42,7 @@ __all__ = [  # noqa: F405
     "simulate_abdomens",
     "simulate_athletes",
     "simulate_infarcts",
+    "simulate_radiomics",
     "stress",
     "write_cohort",
     "write_report",

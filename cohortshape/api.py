@@ -4,6 +4,7 @@ from analysis.data.study import Study as Study
 from analysis.demo.abdomen import simulate_abdomens as simulate_abdomens
 from analysis.demo.athletes import simulate_athletes as simulate_athletes
 from analysis.demo.infarct import simulate_infarcts as simulate_infarcts
+from analysis.demo.radiomics import simulate_radiomics as simulate_radiomics
 from analysis.errors import InputError as InputError
 from analysis.figures.gallery import figures as figures
 from analysis.intake.draft import read_study as read_study

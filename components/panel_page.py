@@ -44,11 +44,13 @@ def own_panel_page(
 
 
 def view_tabs(query: Query, views: dict[str, str], first: str) -> html.Div:
-    view = next((view for view in query.get("view", []) if view in views), first)
+    # A question's name alone stands for its first section.
+    wanted = query.get("view", [first])[0]
+    view = next((own for own in views if wanted in (own, own.partition(".")[0])), first)
     choice = dmc.SegmentedControl(
         id=setting("view"), data=options(views), value=view, color="brand", transitionDuration=0
     )
-    return html.Div(choice, hidden=len(views) == 1)
+    return html.Div(choice, className="tabs", hidden=len(views) == 1)
 
 
 def _results(between: list[Any]) -> list[Any]:
@@ -61,15 +63,22 @@ def _results(between: list[Any]) -> list[Any]:
     ]
 
 
+def finished_result(workspace: Workspace, settings: str, given: dict[str, Any]) -> Result | None:
+    """The result of a page's settings, or None if that takes a job which isn't done."""
+    name, question, spec = question_of(settings)
+    if upload := parse_qs(settings).get("upload"):
+        return workspace.patient(name, spec, workspace.upload(upload[0]), given)
+    if QUESTIONS[question].prepare and workspace.job(name, question, spec).state().status != "done":
+        return None
+    result: Result = workspace.ask(name, question, spec)
+    return result
+
+
 def register_panel_pages(app: Dash, workspace: Workspace) -> None:
     def result_of(settings: str, given: dict[str, Any]) -> Result | None:
-        name, question, spec = question_of(settings)
-        if upload := parse_qs(settings).get("upload"):
-            return workspace.patient(name, spec, workspace.upload(upload[0]), given)
-        is_slow = QUESTIONS[question].prepare
-        if not is_slow or workspace.job(name, question, spec).state().status == "done":
-            return workspace.ask(name, question, spec)
-        workspace.start_job(name, question, spec)
+        if result := finished_result(workspace, settings, given):
+            return result
+        workspace.start_job(*question_of(settings))
         set_props("awaited", {"data": settings})
         set_props("question-clock", {"disabled": False})
         return None
@@ -102,7 +111,7 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
             result = result_of(settings, given)
         except InputError as problem:
             return {"settings": settings, "refusal": str(problem)}
-        return {"settings": settings, "view": view} | (
+        return {"settings": settings, "view": view, "given": given} | (
             present(result, *section).to_dict() if result else {"running": True}
         )
 

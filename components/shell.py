@@ -10,10 +10,12 @@ from dash import Dash, Input, Output, dcc, html, set_props
 
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
-from components.pages import cohort, compare, explore, home, lab, outliers, patient, review
+from components.navigation import navigation
+from components.pages import cohort, compare, explore, home, lab, outliers, patient, restore, review
 from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.settings import register_settings
+from components.study_routes import add_study_routes
 from components.widgets import address, empty_page, link, script
 
 PAGES = {
@@ -26,15 +28,6 @@ PAGES = {
     "outliers": outliers,
     "cohort": cohort,
 }
-_STUDY_PAGES = {
-    "explore": "Explore",
-    "lab": "Confounding lab",
-    "compare": "Compare",
-    "patient": "Patient",
-    "outliers": "Outliers",
-    "cohort": "Cohort",
-}
-_SHARING_SETTINGS = ("explore", "lab", "compare", "patient")
 _BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"
 _DARK = "#e3e7ee #b9c0cc #98a1b0 #6d7686 #39414f #2c333f #222833 #1a1f28 #13171e #0e1116"
 _THEME: Any = {
@@ -100,11 +93,12 @@ def build_dashboard(workspace: Workspace, assets: Path) -> Dash:
         except InputError as problem:
             content = empty_page(str(problem), link("Go to the first page", address("")))
         # A new key makes React start afresh, also when Back returns to the page that is shown.
-        return html.Div(content, key=location["visit"]), _navigation(name, query)
+        return html.Div(content, key=location["visit"]), navigation(workspace, name, query)
 
     for register in (
         home.register,
         review.register,
+        restore.register,
         explore.register,
         cohort.register,
         outliers.register,
@@ -113,22 +107,8 @@ def build_dashboard(workspace: Workspace, assets: Path) -> Dash:
         register(app, workspace)
     register_settings(app)
     add_routes(app, workspace)
+    add_study_routes(app, workspace)
     return app
-
-
-def _navigation(page: str, query: dict[str, list[str]]) -> list[Any]:
-    items: list[Any] = [link([html.Span(className="mark"), "CohortShape"], address(""), "brand")]
-    if page in _STUDY_PAGES and "study" in query:
-        study = query["study"][0]
-        items.append(html.Span(study, className="study-name"))
-        for name, title in _STUDY_PAGES.items():
-            classes = [
-                "page-link",
-                *["current"][: name == page],
-                *["keeps-settings"][: name in _SHARING_SETTINGS],
-            ]
-            items.append(link(title, address(name, study=study), " ".join(classes)))
-    return items
 
 
 def _show_error(problem: Exception) -> None:

@@ -90,7 +90,9 @@ def grid(
     )
 
 
-def drop_zone(title: str, hint: str, upload_id: str = "", page: str = "import") -> html.Div:
+def drop_zone(
+    title: str, hint: str, upload_id: str = "", page: str = "import", more: Any = None
+) -> html.Div:
     """assets/upload.js does the rest. Files join the upload that is named, or start a new one.
 
     Then `page` is shown, with the upload added to the address.
@@ -114,6 +116,7 @@ def drop_zone(title: str, hint: str, upload_id: str = "", page: str = "import") 
             html.H2(title),
             html.P(hint, className="help"),
             html.Div(buttons, className="row choices"),
+            more,
             html.Div(sending, className="row sending"),
             html.Div(className="problem", role="alert"),
         ],

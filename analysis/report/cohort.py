@@ -10,7 +10,7 @@ from analysis.demo.cohort import SimulatedCohort
 from analysis.errors import InputError
 from analysis.report.meshes import write_parts
 
-_WRITTEN = ("meshes", "labels", "labels.json", "images", "subjects.csv", "truth.json")
+_WRITTEN = ("meshes", "labels", "labels.json", "images", "masks", "subjects.csv", "truth.json")
 
 
 def write_cohort(

@@ -17,7 +17,7 @@ from analysis.figures.wording import group_label, variable
 from analysis.report.methods import outlier_methods, shape_methods
 from analysis.report.references import numbered
 from analysis.workflows.account import Account, account_of, setting_of
-from analysis.workflows.record import Record
+from analysis.workflows.record import Record, as_tried
 from analysis.workflows.result import Result
 
 _ASSETS = Path(__file__).parents[2] / "assets"
@@ -42,6 +42,7 @@ def report_html(result: Result, record: Record) -> bytes:
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("page.html").render(
         title=title_of(result),
+        study_name=result.study_name,
         identifies=record.question in _IDENTIFYING,
         shown=replace(present(result), left_out=[]).to_dict(),
         flow=account.flow,
@@ -83,7 +84,9 @@ def _tried(result: Result, record: Record) -> str:
     primary = next((own for own in history if own.primary), None)
     standing = "None is marked as primary."
     if primary:
-        is_this = primary.is_of(record.question, record.spec.as_tried(), record.study_version)
+        is_this = primary.is_of(
+            record.question, as_tried(result.study, record.spec), record.study_version
+        )
         standing = "This one is marked as primary." if is_this else "Another is marked as primary."
     own = counted(tries(history, record.question), "setting")
     return (

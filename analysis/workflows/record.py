@@ -10,11 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from analysis.data.groups import choose_groups, is_continuous
 from analysis.data.history import Tried
-from analysis.data.names import find_name
+from analysis.data.names import find_name, folded
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Study
 from analysis.errors import InputError
+from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
 from analysis.workflows.questions import QUESTIONS
 from analysis.workflows.spec import Spec
 
@@ -79,6 +81,25 @@ class Record:
             "This spec was run on other shapes, another table or other exclusions, so its numbers "
             "would differ. Restore that study, or allow a changed one with --changed."
         )
+
+
+def as_tried(study: Study, spec: Spec) -> dict[str, Any]:
+    """The settings as a history counts them: in one spelling, and less those of the view."""
+    settings: dict[str, Any] = json.loads(spec.for_computing().to_json())
+    settings.pop("principal_components", None)
+    known = {folded(name): name for name in study.table.columns}
+    if "confounders" in settings:
+        settings["confounders"] = [known.get(folded(own), own) for own in settings["confounders"]]
+    if outcome := known.get(folded(settings.get("outcome", ""))):
+        settings["outcome"], groups = outcome, (settings["case"], settings["control"])
+        if any(groups) or not is_continuous(study.table[outcome]):
+            settings["case"], settings["control"] = choose_groups(study.table[outcome], *groups)
+    if isinstance(spec, ModeSpec):
+        if study.select(spec.structures, spec.phases) == study.select((), ()):
+            settings["structures"] = settings["phases"] = []
+        if "pca" not in spec.reducer or spec.pca_components == DEFAULT_PCA_COMPONENTS[spec.reducer]:
+            settings["pca_components"] = None
+    return settings
 
 
 def _likely(settings: dict[str, Any]) -> str:

@@ -10,17 +10,18 @@ from analysis.workflows.spec import Spec
 
 
 class Result:
-    """`study` and `history` are for its report. They are no fields, so no cache stores them."""
+    """The study, its name and its history are for the report. No cache stores them."""
 
     study: Study
+    study_name: str = ""
     history: tuple[Tried, ...] = ()
     if TYPE_CHECKING:
 
         @property
         def spec(self) -> Spec: ...
 
-    def about(self, study: Study, history: tuple[Tried, ...] = ()) -> Self:
-        vars(self).update(study=study, history=history)
+    def about(self, study: Study, name: str = "", history: tuple[Tried, ...] = ()) -> Self:
+        vars(self).update(study=study, study_name=name, history=history)
         return self
 
     def to_dict(self) -> dict[str, Any]:

@@ -49,12 +49,6 @@ class Spec:
         """The spec without the settings that only change how its result is viewed."""
         return self
 
-    def as_tried(self) -> dict[str, Any]:
-        """The settings as a history counts them: looking at principal components tries nothing."""
-        settings: dict[str, Any] = json.loads(self.for_computing().to_json())
-        settings.pop("principal_components", None)
-        return settings
-
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2)
 

@@ -14,6 +14,7 @@ from analysis.data.history import Tried
 from analysis.data.names import find_name, folded, tidy
 from analysis.data.study import Study
 from analysis.errors import InputError
+from analysis.workflows.record import as_tried
 from analysis.workflows.spec import Spec
 from analysis.workspace.files import write_whole
 
@@ -41,7 +42,7 @@ class History:
 
     def record(self, study: Study, question: str, spec: Spec) -> tuple[Tried, ...]:
         """Add a try if it is new, and return them all."""
-        asked = question, spec.as_tried(), study.version
+        asked = question, as_tried(study, spec), study.version
 
         def with_it(entries: Sequence[Tried]) -> Sequence[Tried]:
             if any(own.is_of(*asked) for own in entries):

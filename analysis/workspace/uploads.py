@@ -36,11 +36,11 @@ _FOLDERS: TypeAdapter[tuple[Path, ...] | None] = TypeAdapter(tuple[Path, ...] | 
 class Upload:
     def __init__(self, folder: Path) -> None:
         self.folder, self.id = folder, folder.name
-        self._received = folder / "files"
+        self.received = folder / "files"
 
     def receive(self, name: str, offset: int, size: int, piece: IO[bytes]) -> None:
         """Store the piece of a file that starts at `offset`. The file appears once it is whole."""
-        target = safe_join(str(self._received), name)
+        target = safe_join(str(self.received), name)
         if target is None or not name.strip("./"):
             raise InputError(f"The name {name} can't be stored. Rename the file.")
         arriving = self.folder / f"{hashlib.sha256(name.encode()).hexdigest()}.partial"
@@ -60,7 +60,7 @@ class Upload:
         """
         if not source.exists():
             raise InputError(f"{source} doesn't exist on the machine that runs CohortShape.")
-        self._received.mkdir(parents=True, exist_ok=True)
+        self.received.mkdir(parents=True, exist_ok=True)
         write_whole(self.folder / "within.json", _FOLDERS.dump_json(within))
         write_whole(self.folder / "link.txt", str(source.absolute()).encode())
 
@@ -68,7 +68,7 @@ class Upload:
     def sources(self) -> list[Path]:
         """The files and folders that were dropped or linked."""
         linked = [Path(file.read_text("utf-8")) for file in self.folder.glob("link.txt")]
-        return linked + sorted(p for p in self._received.glob("*") if not is_litter(p.name))
+        return linked + sorted(p for p in self.received.glob("*") if not is_litter(p.name))
 
     @property
     def study_name(self) -> str | None:

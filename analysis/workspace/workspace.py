@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, BinaryIO, TypeVar, get_type_hints
 
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -172,14 +172,18 @@ class Workspace:
                 key, kind, lambda: asked.compute(study, spec, progress)
             )
         result = asked.finish(study, spec, answer)
-        return result.about(study, self.history(name).record(study, question, spec))
+        return result.about(study, name, self.history(name).record(study, question, spec))
 
     def history(self, name: str) -> History:
         return History(self._existing(name))
 
     def export(self, name: str, file: str | PathLike[str]) -> None:
         """Write the study and its history as one file, which `restore` reads."""
-        with self._writing(), exporting(Path(file)) as stream:
+        with exporting(Path(file)) as stream:
+            self.export_to(name, stream)
+
+    def export_to(self, name: str, stream: BinaryIO) -> None:
+        with self._writing():
             write_archive(self._existing(name), stream)
 
     def restore(

@@ -77,7 +77,7 @@ def rerun(
     question = QUESTIONS[record.question]
     with progress_bar(shown=bool(question.prepare)) as progress:
         result = question(then, record.spec, progress)
-    result.about(then, kept.record(then, record.question, record.spec))
+    result.about(then, study, kept.record(then, record.question, record.spec))
     if record.question != "modes":
         return show(result, output, shared)
     sure = certainty(then, result.spec) if record.extras.get("certainty") else None

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def demo(
-    cohort: Literal["athletes", "infarct", "abdomen"],
+    cohort: Literal["athletes", "infarct", "abdomen", "radiomics"],
     folder: Path,
     /,
     *,

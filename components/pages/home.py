@@ -3,18 +3,30 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
+from analysis.demo.abdomen import SimulatedAbdomens
 from analysis.demo.catalogue import DEMOS
 from analysis.errors import counted, listing
 from analysis.workspace.store import StudyEntry
 from analysis.workspace.workspace import Workspace
+from components.navigation import first_page
 from components.server import importable, may_read_disk
-from components.widgets import Query, address, drop_zone, go_to, link
+from components.tour import tour
+from components.widgets import Query, address, drop_zone, go_to, link, script
+
+_OPENING = {"radiomics": ("radiomics", ["age", "bmi", "bsa", "hypertension"])}
 
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
+    others = [
+        dmc.Button(
+            f"{name.capitalize()} demo", id={"demo": name}, size="compact-sm", variant="subtle"
+        )
+        for name in DEMOS
+        if name != "athletes"
+    ]
     demo = html.Section(
         [
             html.Div(className="demo-art"),
@@ -27,9 +39,8 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             html.Div(
                 [
                     dmc.Button("Athletes demo", id={"demo": "athletes"}, size="md"),
-                    dmc.Button(
-                        "Infarct demo", id={"demo": "infarct"}, size="md", variant="default"
-                    ),
+                    dmc.Button("Take the tour", id={"demo": "tour"}, size="md", variant="default"),
+                    html.Div(others, className="row"),
                 ],
                 id="demos",
                 className="row",
@@ -39,8 +50,9 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     )
     own = drop_zone(
         "Drop your own cohort here",
-        "A folder, a ZIP or files of label maps, meshes or landmarks, and a CSV or Excel table. "
-        "They stay on this machine.",
+        "A folder, a ZIP or files of label maps, meshes, landmarks, images with masks or radiomic "
+        "features, and a CSV or Excel table. They stay on this machine.",
+        more=html.Button("Restore an exported study", className="pick-files as-link"),
     )
     from_disk = [
         dmc.TextInput(
@@ -73,6 +85,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             html.Div(_stored(workspace), id="stored"),
             confirmation,
             dcc.Store(id="doomed"),
+            dcc.Store(id="tour"),
         ],
         className="home",
     )
@@ -97,11 +110,15 @@ def _study_row(entry: StudyEntry) -> html.Li:
         counted(entry.subjects, "subject"),
         listing(entry.structures, 4),
         listing(entry.phases, 2),
+        counted(entry.features, "feature") if entry.features else "",
         entry.saved[:10],
     ]
     return html.Li(
         [
-            link(entry.name, address("explore", study=entry.name)),
+            link(
+                entry.name,
+                address("explore" if entry.structures else "radiomics", study=entry.name),
+            ),
             html.Span(entry.problem or " · ".join(filter(None, facts)), className="help"),
             dmc.Button(
                 "Delete",
@@ -114,6 +131,16 @@ def _study_row(entry: StudyEntry) -> html.Li:
     )
 
 
+def _import_demo(workspace: Workspace, cohort: SimulatedAbdomens, name: str) -> None:
+    """Label maps take a while to register, so they come in as a user's would."""
+    from analysis.report.cohort import write_cohort
+
+    upload = workspace.new_upload()
+    write_cohort(cohort, upload.received)
+    workspace.start_import(upload, name)
+    go_to(address("import", upload=upload.id))
+
+
 def register(app: Dash, workspace: Workspace) -> None:
     @app.callback(
         Input({"demo": ALL}, "n_clicks"),
@@ -121,14 +148,24 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def open_demo(clicks: list[int | None]) -> None:
-        demo = ctx.triggered_id["demo"]
+        chosen = ctx.triggered_id["demo"]
+        demo = "athletes" if chosen == "tour" else chosen
         name = f"{demo.capitalize()} (simulated)"
         if name not in workspace:
-            workspace.save(DEMOS[demo](0).study(), name, replace=True)
-        go_to(
-            address("explore", study=name, outcome="group", confounders=["age", "bsa", "sex"])
-            + "#play"
-        )
+            cohort = DEMOS[demo](0)
+            if isinstance(cohort, SimulatedAbdomens):
+                return _import_demo(workspace, cohort, name)
+            workspace.save(cohort.study(), name, replace=True)
+        if chosen == "tour":
+            return set_props("tour", {"data": tour(name)})
+        if demo == "abdomen":
+            return go_to(first_page(workspace, name))
+        page, confounders = _OPENING.get(demo, ("explore", ["age", "bsa", "sex"]))
+        return go_to(address(page, study=name, outcome="group", confounders=confounders) + "#play")
+
+    app.clientside_callback(
+        script("present", "tour"), Input("tour", "data"), prevent_initial_call=True
+    )
 
     @app.callback(
         Input("from-disk", "n_clicks"),

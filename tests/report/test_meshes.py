@@ -8,8 +8,9 @@ from vtkmodules.vtkIOGeometry import vtkSTLReader
 from vtkmodules.vtkIOPLY import vtkPLYReader
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
+import cohortshape as cs
 from analysis.errors import InputError
-from analysis.report.exports.mesh import mesh_bytes, space_of
+from analysis.report.exports.mesh import mesh_bytes
 from tests.cohorts import FACES, blob_study
 
 READERS = {"vtp": vtkXMLPolyDataReader, "ply": vtkPLYReader, "stl": vtkSTLReader}
@@ -67,14 +68,18 @@ def test_ply_has_the_viewers_colours(picture, through_vtk):
 
 
 def test_each_format_names_its_frame_where_slicer_looks(picture, through_vtk):
-    vtp, ply, stl = (through_vtk(picture, "mode", 1, format, space="RAS") for format in READERS)
-    assert vtp.GetOutput().GetFieldData().GetAbstractArray("SPACE").GetValue(0) == "RAS"
-    assert ply.GetComments().GetValue(0) == "SPACE=RAS"
-    assert "SPACE=RAS" in stl.GetHeader()
-    heart = replace(picture, stage=replace(picture.stage, is_heart=True))
-    assert "SPACE=LPS" in through_vtk(heart, "mode", 1, "stl", space="RAS").GetHeader()
-    assert space_of(blob_study()) == "LPS"
-    assert space_of(replace(blob_study(), masks=object())) == "RAS"
+    vtp, ply, stl = (through_vtk(picture, "mode", 1, format) for format in READERS)
+    assert vtp.GetOutput().GetFieldData().GetAbstractArray("SPACE").GetValue(0) == "LPS"
+    assert ply.GetComments().GetValue(0) == "SPACE=LPS"
+    assert "SPACE=LPS" in stl.GetHeader()
+
+
+def test_shapes_from_label_maps_are_turned_into_lps():
+    as_given, from_masks = (
+        cs.run(study, cs.ModeSpec("group")).picture.mean
+        for study in (blob_study(), replace(blob_study(), masks=object()))
+    )
+    assert from_masks == pytest.approx(as_given * (-1, -1, 1), abs=1e-3)
 
 
 def test_a_phase_is_exported_alone(picture, through_vtk):

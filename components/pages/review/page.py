@@ -9,6 +9,8 @@ from analysis.errors import InputError
 from analysis.workspace.uploads import Upload
 from analysis.workspace.workspace import Workspace
 from components.job_panel import job_panel, register_job_panel
+from components.navigation import first_page
+from components.pages import restore
 from components.pages.review.corrections import corrected
 from components.pages.review.fields import fix
 from components.pages.review.sections import filled_in, form
@@ -55,11 +57,11 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     if upload.importing_job().state().status == "done":
         # The job ended while nobody was watching.
         name = _hand_over(upload)
-        return empty_page(f"'{name}' is ready.", link("Explore it", _first_page(workspace, name)))
-    if upload.reading_job().state().status == "new":
-        upload.start_reading()
+        return empty_page(f"'{name}' is ready.", link("Explore it", first_page(workspace, name)))
     content: list[Any]
-    if upload.importing_job().state().status != "new":
+    if restore.holds_a_study(upload):
+        content = restore.form(upload)
+    elif upload.importing_job().state().status != "new":
         back = dmc.Button("Back to the corrections", id="back-to-review", variant="subtle")
         hint = html.P(
             "You can leave this page. After a cancel, it resumes where it stopped.",
@@ -74,6 +76,8 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     elif upload.reading_job().state().status == "done":
         content = [*form(upload), dcc.Store(id="shown")]
     else:
+        if upload.reading_job().state().status == "new":
+            upload.start_reading()
         content = [
             html.H1("Reading your files"),
             job_panel("reading"),
@@ -103,7 +107,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             upload := workspace.upload(upload_id), upload.suggested_name
         ),
         done=lambda upload_id: go_to(
-            _first_page(workspace, _hand_over(workspace.upload(upload_id)))
+            first_page(workspace, _hand_over(workspace.upload(upload_id)))
         ),
     )
 
@@ -150,16 +154,12 @@ def register(app: Dash, workspace: Workspace) -> None:
             set_props("study-name", {"error": str(problem)})
             return None
         upload.discard()
-        return go_to(_first_page(workspace, name.strip()))
+        return go_to(first_page(workspace, name.strip()))
 
     @app.callback(Input("discard", "n_clicks"), State("upload", "data"), prevent_initial_call=True)
     def discard(clicks: int, upload_id: str) -> None:
         workspace.upload(upload_id).discard()
         go_to(address(""))
-
-
-def _first_page(workspace: Workspace, name: str) -> str:
-    return address("explore" if workspace.open(name).shapes else "radiomics", study=name)
 
 
 def _hand_over(upload: Upload) -> str:

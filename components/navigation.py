@@ -1,0 +1,59 @@
+"""Which pages a study has, and the bar that leads to them."""
+
+from typing import Any
+
+from dash import html
+
+from analysis.data.groups import likely_outcomes
+from analysis.errors import InputError
+from analysis.workspace.workspace import Workspace
+from components.widgets import Query, address, link
+
+_SHARING_SETTINGS = {
+    "explore": "Explore",
+    "lab": "Confounding lab",
+    "compare": "Compare",
+    "patient": "Patient",
+}
+_OF_SHAPES = _SHARING_SETTINGS | {"outliers": "Outliers"}
+_STUDY_PAGES = _OF_SHAPES | {"radiomics": "Radiomics", "cohort": "Cohort"}
+_TOOLS = {
+    "History": "The settings tried on this study",
+    "Export": "A report, tables, meshes, a video or the whole study",
+    "Present": "Full screen, stepping through the named views",
+}
+
+
+def first_page(workspace: Workspace, name: str) -> str:
+    """Separate organs, or shapes with nothing to compare, are first looked over for faults."""
+    study = workspace.open(name)
+    page = "explore" if study.shapes else "radiomics"
+    if study.masks and len(study.subjects) > 2:
+        separate = len({shapes.body for shapes in study.shapes}) > 2
+        page = "outliers" if separate or not likely_outcomes(study.table) else page
+    return address(page, study=name)
+
+
+def navigation(workspace: Workspace, page: str, query: Query) -> list[Any]:
+    items: list[Any] = [link([html.Span(className="mark"), "CohortShape"], address(""), "brand")]
+    if page not in _STUDY_PAGES or "study" not in query:
+        return items
+    name = query["study"][0]
+    try:
+        study = workspace.open(name)
+    except InputError:
+        return items
+    items.append(html.Span(name, className="study-name"))
+    for own, title in _STUDY_PAGES.items():
+        if study.features if own == "radiomics" else study.shapes:
+            classes = [
+                "page-link",
+                *["current"][: own == page],
+                *["keeps-settings"][: own in _SHARING_SETTINGS],
+            ]
+            items.append(link(title, address(own, study=name), " ".join(classes)))
+    tools = [
+        html.Button(tool, id=f"open-{tool.lower()}", title=words, className="button")
+        for tool, words in _TOOLS.items()
+    ]
+    return [*items, html.Div(tools, className="tools")]
