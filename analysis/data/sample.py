@@ -9,9 +9,10 @@ import pandas as pd
 from analysis.data.arrays import Flags, Floats, Ints, Outcome
 from analysis.data.columns import as_categories
 from analysis.data.confounders import encode
-from analysis.data.groups import choose_groups, groups_of, is_continuous
+from analysis.data.groups import choose_groups, is_continuous
 from analysis.data.names import find_name
 from analysis.data.study import Exclusion, Study
+from analysis.data.subgroups import Subgroup
 from analysis.errors import InputError, counted, listing
 
 SMALLEST_GROUP = 4
@@ -72,6 +73,7 @@ def draw_sample(
     subgroup: str | None = None,
     also_needs: Sequence[str] = (),
     without: Sequence[Exclusion] = (),
+    absence: str = "lacks one of the chosen structures or phases",
 ) -> Sample:
     table = study.table
     outcome = find_name(outcome, table.columns, "column")
@@ -86,12 +88,17 @@ def draw_sample(
         case, control = choose_groups(table[outcome], case, control)
         values, is_control = _members(as_categories(table[outcome]), case, control)
         kept = values | is_control | ~known
-    kept = kept & _in_subgroup(table, subgroup)
+    gaps: dict[str, Flags] = {}
+    if subgroup:
+        rule = Subgroup.parse(subgroup, table.columns)
+        inside, undecided = rule.members(table, values)
+        kept = kept & (inside | undecided)
+        gaps[f"no value for the subgroup's {rule.column}"] = undecided
 
     rows = pd.Index(with_shapes).get_indexer(table.index)
     needed = dict.fromkeys([outcome, *names, *also_needs])
-    gaps = {f"no value for {name}": table[name].isna().to_numpy() for name in needed}
-    gaps["lacks one of the chosen structures or phases"] = rows < 0
+    gaps |= {f"no value for {name}": table[name].isna().to_numpy() for name in needed}
+    gaps[absence] = rows < 0
     left_out = [
         out for out in (*study.withheld, *without) if kept[table.index.get_loc(out.subject)]
     ]
@@ -117,19 +124,6 @@ def _members(groups: pd.Series, case: str, control: str) -> tuple[Flags, Flags]:
     if case not in groups.cat.categories:
         return known & ~is_control, is_control
     return is_case, is_control if control in groups.cat.categories else known & ~is_case
-
-
-def _in_subgroup(table: pd.DataFrame, subgroup: str | None) -> Flags:
-    if not subgroup:
-        return np.ones(len(table), bool)
-    # Either side may hold an equals sign itself, so a column's own name decides where to split.
-    exact = (name for name in table.columns if subgroup.startswith(f"{name}="))
-    column = next(exact, subgroup.partition("=")[0])
-    if len(column) == len(subgroup):
-        raise InputError(f"Write the subgroup '{subgroup}' as COLUMN=VALUE, such as sex=female.")
-    values = table[find_name(column, table.columns, "column")]
-    level = find_name(subgroup[len(column) + 1 :], groups_of(values), f"group in {values.name}")
-    return as_categories(values).to_numpy(object) == level
 
 
 def _check_size(

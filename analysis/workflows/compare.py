@@ -29,7 +29,7 @@ from analysis.workflows.mode_spec import CompareSpec
 from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
-BASELINE = "Baseline"
+BASELINE, TEXTURE = "Baseline", "Texture"
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,8 @@ def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) ->
         terms = np.column_stack([design, *columns.values()])
         held_out = cross_validate(terms[:, :0], terms, is_case, [], folds).baseline
         fits.append((name, held_out, columns, columns))
+    if study.features:
+        fits += _texture(setting, folds, notes)
 
     phases = list(dict.fromkeys(shapes.phase for shapes in setting.sets))
     choices = [*([[phase] for phase in phases] if 1 < len(phases) <= 3 else []), phases]
@@ -248,6 +250,19 @@ def _assumptions(index: Floats, scores: Floats, is_case: Flags) -> dict[str, flo
 
 _Fit = tuple[str, Floats, dict[str, Floats], dict[str, Floats]]
 """A name, held-out log-odds, and the added columns as held out and as in the sample."""
+
+
+def _texture(setting: Setting, folds: Ints, notes: list[str]) -> list[_Fit]:
+    # Loading the classifiers takes a second, which a study without features is spared.
+    from analysis.workflows.radiomics.score import texture_features, texture_score
+
+    features = texture_features(setting.study, setting.sample, setting.spec.confounders, notes)
+    if features is None:
+        return []
+    log_odds, held_out, in_sample = texture_score(
+        features, setting.sample, folds, setting.spec.seed
+    )
+    return [(TEXTURE, log_odds, {TEXTURE: held_out}, {TEXTURE: in_sample})]
 
 
 def _scored(fits: list[_Fit], design: Floats, is_case: Flags, folds: Ints) -> list[Model]:

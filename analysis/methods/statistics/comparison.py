@@ -38,10 +38,14 @@ def delong_p_value(is_case: Flags, first: Floats, second: Floats) -> float:
 
 def corrected_t_p_value(differences: Floats, folds: Ints) -> float:
     """Nadeau and Bengio's approximate test that per-subject differences in loss average zero."""
-    by_fold = np.bincount(folds, differences) / np.bincount(folds)
-    count = len(by_fold)
+    return repeated_t_p_value((np.bincount(folds, differences) / np.bincount(folds))[None])
+
+
+def repeated_t_p_value(by_fold: Floats) -> float:
+    """The same test of differences (n_repeats, n_folds) from repeated cross-validation."""
+    count = by_fold.size
     # Folds share most of their training rows, which a plain paired t-test ignores.
-    variance = by_fold.var(ddof=1) * (1 / count + 1 / (count - 1))
+    variance = by_fold.var(ddof=1) * (1 / count + 1 / (by_fold.shape[1] - 1))
     return float(2 * stdtr(count - 1, -abs(by_fold.mean()) / (np.sqrt(variance) or 1e-12)))
 
 

@@ -1,0 +1,1 @@
+"""Repeatability of features, and classifiers that are fitted on training subjects alone."""
