@@ -82,3 +82,9 @@ def calibration_points(is_case: Flags, log_odds: Floats) -> Floats:
     return np.array(
         [np.bincount(bins, own)[sizes >= 5] / sizes[sizes >= 5] for own in (chances, is_case)]
     )
+
+
+def calibration_by_rank(is_case: Flags, log_odds: Floats) -> Floats:
+    """The same in three to ten bins of equal size, which is steadier for a small cohort."""
+    bins = np.array_split(log_odds.argsort(kind="stable"), np.clip(len(is_case) // 16, 3, 10))
+    return np.array([[own[rows].mean() for rows in bins] for own in (expit(log_odds), is_case)])

@@ -11,7 +11,7 @@ from analysis.errors import counted, listing
 from analysis.methods.radiomics.deviance import partition_deviance
 from analysis.methods.radiomics.permutation import best_of_p_values
 from analysis.methods.radiomics.picking import corrected_auc, fold_aucs, mean_roc
-from analysis.methods.statistics.comparison import calibration_points, repeated_t_p_value
+from analysis.methods.statistics.comparison import calibration_by_rank, repeated_t_p_value
 from analysis.workflows.radiomics.plan import Plan
 from analysis.workflows.radiomics.result import (
     Cell,
@@ -98,7 +98,7 @@ def summarise(plan: Plan, found: Mapping[Unit, Arrays]) -> RadiomicsResult | Non
         Leader(
             cells[row],
             mean_roc(is_case, log_odds[row], folds),
-            calibration_points(is_case, log_odds[row].mean(axis=0)),
+            calibration_by_rank(is_case, log_odds[row].mean(axis=0)),
             float(((expit(log_odds[row]) - is_case) ** 2).mean()),
             p_value(shuffled, approach),
         )

@@ -14,7 +14,6 @@ from analysis.data.arrays import Flags, Floats
 from analysis.data.study import Study
 from analysis.methods.radiomics.permutation import KERNELS, held_out_agreement
 from analysis.methods.radiomics.preparation import Protocol
-from analysis.methods.radiomics.training import TrainingSet
 from analysis.workflows.radiomics.plan import Block, Plan
 from analysis.workflows.radiomics.spec import Grid, RadiomicsSpec
 
@@ -71,6 +70,9 @@ def run_unit(
     targets: Floats | None,
 ) -> Arrays:
     """Each model's log-odds for the held-out subjects and its features, and the tests' figures."""
+    # scikit-learn takes a second to load, which only a process that fits should pay.
+    from analysis.methods.radiomics.training import TrainingSet
+
     training = TrainingSet(readings[~held_out], is_case[~held_out], protocol, seed)
     unseen, log_odds = readings[held_out, 0], []
     chosen = np.zeros((len(grid.selectors) * len(grid.classifiers), readings.shape[2]), bool)

@@ -1,0 +1,1 @@
+"""The radiomics results as findings and panels."""
