@@ -18,3 +18,5 @@ Classifier = Literal[
     "boosting",
 ]
 IccKind = Literal["agreement", "consistency"]
+GRADES = {"poor": float("-inf"), "fair": 0.4, "good": 0.6, "excellent": 0.75}
+"""Where each of Cicchetti's grades of an ICC begins."""

@@ -38,10 +38,10 @@ class Subgroup:
     @classmethod
     def parse(cls, text: str, columns: Iterable[str]) -> "Subgroup":
         # Either side may hold a sign itself, so a column's own name decides where to split.
-        names = sorted((name for name in columns if name in text), key=len, reverse=True)
+        names = sorted(columns, key=len, reverse=True)
         for column in [*map(re.escape, names), ".+?"]:
-            pattern = rf"(?:\s*((?i:case|control))[sS]?\s*:\s*)?({column})\s*({_SIGNS})(.*)"
-            if match := re.fullmatch(pattern, text):
+            pattern = rf"(?:\s*(case|control)s?\s*:\s*)?({column})\s*({_SIGNS})(.*)"
+            if match := re.fullmatch(pattern, text, re.IGNORECASE):
                 return cls((match[1] or "").lower(), match[2], match[3], match[4])
         raise InputError(
             f"Write the subgroup '{text}' as COLUMN=VALUE, such as sex=female, or as a comparison, "

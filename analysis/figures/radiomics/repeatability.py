@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.families import FAMILIES
+from analysis.data.grid_choices import GRADES
 from analysis.errors import counted
 from analysis.figures.panels import LEGEND, Panel, Presentation
 from analysis.figures.radiomics.labels import region_names
 from analysis.figures.theme import INK, RULE, SERIES, Figure, as_text, axis, layout
-from analysis.workflows.radiomics.repeatability import GRADE_STARTS, UNDEFINED, Repeatability
+from analysis.workflows.radiomics.repeatability import UNDEFINED, Repeatability
 
 _KINDS = {"agreement": "ICC(A,1)", "consistency": "ICC(3,1)"}
 _COLOURS = {"excellent": SERIES[2], "good": SERIES[1], "fair": SERIES[4], "poor": SERIES[0]}
@@ -41,7 +42,7 @@ def present_repeatability(found: Repeatability) -> Presentation:
         for (region, family), own in families.iterrows()
     ]
     header = [*["Region"] * named, "Family", "Features", "Median", *map(str.capitalize, grades)]
-    starts = ", ".join(f"{grade} from {at:.2f}" for grade, at in [*GRADE_STARTS.items()][:0:-1])
+    starts = ", ".join(f"{grade} from {at:.2f}" for grade, at in [*GRADES.items()][:0:-1])
     panels["grades"] = Panel(
         "Grades by family", f"An ICC is {starts}.", table=[header, *rows], wide=True
     )
@@ -95,7 +96,7 @@ def _intervals(table: pd.DataFrame, kind: str) -> Figure:
     upright: dict[str, Any] = {"type": "line", "yref": "paper", "y0": 0, "y1": 1}
     shapes = [
         across | {"y0": at, "y1": at, "line": {"color": INK, "width": 1, "dash": "dot"}}
-        for at in [*GRADE_STARTS.values()][1:]
+        for at in [*GRADES.values()][1:]
     ] + [upright | {"x0": at, "x1": at, "line": {"color": RULE}} for at in edges[1:-1].tolist()]
     ticks = {"tickvals": ((edges[:-1] + edges[1:]) / 2).tolist(), "ticktext": families}
     bottom = min(0.0, max(_LOWEST, table["low"].min()), table["icc"].min()) - 0.03

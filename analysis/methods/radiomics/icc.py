@@ -9,11 +9,9 @@ import numpy as np
 from scipy.special import fdtri
 
 from analysis.data.arrays import Flags, Floats, Ints
-from analysis.data.grid_choices import IccKind
+from analysis.data.grid_choices import GRADES, IccKind
 
 FEWEST_SUBJECTS = 3
-GRADES = {"poor": -np.inf, "fair": 0.4, "good": 0.6, "excellent": 0.75}
-"""Where each of Cicchetti's grades begins."""
 
 
 def icc(readings: Floats, kind: IccKind) -> Floats:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.data.arrays import Floats, Ints
 from analysis.data.families import FAMILIES, family_of
+from analysis.data.grid_choices import GRADES
 from analysis.data.study import Study
 from analysis.errors import InputError, counted, listing
 from analysis.methods.radiomics.icc import (
     FEWEST_SUBJECTS,
-    GRADES,
     icc,
     icc_interval,
     subjects_read,
@@ -21,7 +21,6 @@ from analysis.workflows.radiomics.readings import SIMULATED, gather, named_regio
 from analysis.workflows.radiomics.spec import RepeatabilitySpec
 
 UNDEFINED = "undefined"
-GRADE_STARTS = GRADES
 
 
 @dataclass(frozen=True, repr=False)

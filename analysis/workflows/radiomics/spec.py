@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
 from analysis.data.grid_choices import Approach, Classifier, IccKind, Selector
+from analysis.errors import InputError
 from analysis.workflows.spec import Spec
 
 RegionSets = Literal["combined", "singly", "both"]
+_MOST_GRID_SHUFFLES = 999
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,14 @@ class RadiomicsSpec(Spec):
         "tuning_folds": (2, 10),
         "permutations": (19, 9999),
     }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.permute == "grid" and self.shuffles > _MOST_GRID_SHUFFLES:
+            raise InputError(
+                f"The whole grid is refitted at most {_MOST_GRID_SHUFFLES} times. "
+                "Ask for fewer permutations, or permute the kernels."
+            )
 
     @property
     def grid(self) -> Grid:

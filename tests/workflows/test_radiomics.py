@@ -1,0 +1,372 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+import cohortshape as cs
+from analysis.data.features import FeatureSet, Slice, Slices
+from analysis.data.sample import draw_sample
+from analysis.errors import InputError
+from analysis.figures.radiomics.grid import present_radiomics
+from analysis.figures.radiomics.repeatability import present_repeatability
+from analysis.figures.radiomics.slices import present_slice
+from analysis.methods.radiomics.training import TrainingSet
+from analysis.methods.threads import threads_for
+from analysis.workflows.radiomics import grid
+from analysis.workflows.radiomics.grid import prepare_radiomics, radiomics, radiomics_so_far
+from analysis.workflows.radiomics.repeatability import repeatability
+from analysis.workflows.radiomics.score import texture_score
+from analysis.workflows.radiomics.slices import texture_slice
+from analysis.workflows.radiomics.spec import RadiomicsSpec, RepeatabilitySpec, SliceSpec
+from analysis.workflows.radiomics.units import Unit, calls_for, run_unit
+from analysis.workspace.cache import DiskCache
+from tests.feature_cohorts import feature_study, table_study
+
+CONFOUNDERS = ("age", "bmi", "bsa", "pressure")
+SMALL = RadiomicsSpec(
+    "group",
+    approaches=("original", "dafit_icc2"),
+    selectors="full",
+    classifiers=("ridge", "lasso"),
+    permutations=199,
+)
+LEAST = replace(SMALL, approaches="original", classifiers="linear")
+WHOLE = replace(SMALL, confounders=CONFOUNDERS, region_sets="both", repeats=2, folds=3)
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with threads_for(0):
+        yield
+
+
+@pytest.fixture(scope="module")
+def study():
+    return feature_study(features=20, effect=1.5)
+
+
+@pytest.fixture(scope="module")
+def found(study):
+    return radiomics(study, WHOLE)
+
+
+def with_features(study, change):
+    changed = [change(own) for own in study.features]
+    return replace(study, features=tuple(replace(own, digest="") for own in changed if own))
+
+
+def drawable(shown):
+    json.dumps(shown.to_dict(), allow_nan=False)
+    return [go.Figure(panel.figure) for panel in shown.panels.values() if panel.figure]
+
+
+def test_the_grid_finds_the_planted_region_and_features(found):
+    assert len(found.table) == 2 * 3 * 2
+    assert 0.85 < found.auc <= found.best.auc
+    assert found.auc_interval[0] < found.auc < found.auc_interval[1]
+    assert found.table.xs("rv", level="regions")["auc"].max() < 0.7
+    assert set(found.chosen.index[:3]) == {"lv: f0", "lv: f1", "lv: f2"}
+    assert found.permutation.p_value == found.permutation.smallest_p == 1 / 200
+    assert found.adds_p_value == 1 / 200
+    pair = found.comparisons.set_index(["first", "second"]).loc["lv", "rv"]
+    assert pair["difference"] > 0.2
+    assert pair["p_value"] < 0.05
+
+
+def test_results_survive_the_cache_and_json(study, found, tmp_path):
+    for result in (found, repeatability(study, RepeatabilitySpec())):
+        cache, kind = DiskCache(tmp_path), type(result)
+        cache.get(repr(kind), kind, lambda own=result: own)
+        stored = cache.get(repr(kind), kind, pytest.fail)
+        assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == stored.to_dict()
+        assert type(result.spec).from_dict(json.loads(result.spec.to_json())) == stored.spec
+    assert {"approach", "selector", "classifier"} <= set(found.to_dict()["best"])
+    assert found.to_dict()["held_out"]["auc"] == found.auc
+
+
+def test_the_panels_show_the_corrected_auc_and_keep_names_as_text(found):
+    named = replace(found, features=tuple(f"<b>{name}" for name in found.features))
+    shown = present_radiomics(named)
+    assert f"AUC of {found.auc:.2f} (95 % interval" in shown.finding
+    assert "the smallest p is 0.005" in shown.panels["permutation"].help
+    assert {"auc_3", "roc", "paired_regions", "deviance_singly"} <= set(shown.panels)
+    assert "<b>" not in json.dumps(shown.panels["chosen"].figure)
+    assert len(drawable(shown)) == 12
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"approaches": "dafit_icc3", "selectors": "pca", "preset": "full", "tuning_folds": 2},
+        {"approaches": "icc2", "selectors": ("full", "lincomb", "corr"), "classifiers": "lasso"},
+        {"approaches": "dafit", "selectors": "corr"},
+    ],
+)
+def test_changing_held_out_subjects_changes_no_fitted_model(study, choice, monkeypatch):
+    """Fitted models are compared by their settings, their features and their scores of a probe."""
+    plan, rng = prepare_radiomics(study, RadiomicsSpec("group", **choice)), np.random.default_rng(0)
+    readings, is_case, held_out, *rest = calls_for(plan, [Unit(0, 0, 0)])[0]
+    probe, fit, seen = rng.standard_normal((30, readings.shape[2])), TrainingSet.fit, []
+
+    def watched(*arguments):
+        model = fit(*arguments)
+        seen.append((model.setting, model.chosen.tolist(), model.log_odds(probe).tolist()))
+        return model
+
+    def models(rows):
+        seen.clear()
+        changed = readings.copy()
+        changed[rows] = 50 * rng.standard_normal(changed[rows].shape)
+        changed[rows, 0, :5] = np.nan
+        return run_unit(changed, is_case ^ rows, held_out, *rest)["log_odds"], list(seen)
+
+    monkeypatch.setattr(TrainingSet, "fit", watched)
+    (before, fitted), (after, refitted) = models(np.zeros_like(held_out)), models(held_out)
+    assert fitted == refitted
+    assert not np.allclose(before, after)
+    one_in_training = np.arange(len(held_out)) == np.flatnonzero(~held_out)[-1]
+    assert all(a != b for a, b in zip(fitted, models(one_in_training)[1], strict=True))
+
+
+def test_noise_scores_one_half_under_dafit_too():
+    spec = replace(SMALL, classifiers=("ridge", "linear"), folds=3, tuning_folds=2)
+    results = [radiomics(feature_study(seed, features=20), spec) for seed in range(50)]
+    by_approach = pd.concat(own.table for own in results)["auc"].groupby("approach").mean()
+    assert by_approach.tolist() == pytest.approx([0.5, 0.5], abs=0.04)
+    assert np.mean([own.auc for own in results]) < 0.55
+    assert sum(own.permutation.p_value <= 0.05 for own in results) <= 6
+
+
+def test_a_proxy_for_the_confounders_tells_the_groups_apart_but_adds_nothing():
+    spec = replace(LEAST, confounders=CONFOUNDERS)
+    results = [radiomics(feature_study(seed, features=20, proxy=1), spec) for seed in range(12)]
+    assert sum(own.permutation.p_value <= 0.05 for own in results) >= 10
+    assert sum(own.adds_p_value <= 0.05 for own in results) <= 2
+
+
+def test_the_whole_grid_can_be_refitted_for_each_shuffle(study):
+    result = radiomics(
+        study, replace(LEAST, permute="grid", permutations=19, folds=2, regions="lv")
+    )
+    assert result.permutation.observed == pytest.approx(result.best.auc)
+    assert result.permutation.shuffled.mean() == pytest.approx(0.5, abs=0.07)
+    assert result.permutation.p_value == 0.05
+
+
+def test_a_stopped_run_shows_what_it_has_and_resumes(study, found, tmp_path):
+    def stop(task, done, total):
+        if done > 7:
+            raise KeyboardInterrupt
+
+    assert radiomics_so_far(study, WHOLE, tmp_path) is None
+    with pytest.raises(KeyboardInterrupt):
+        radiomics(study, WHOLE, stop, tmp_path)
+    partial = radiomics_so_far(study, WHOLE, tmp_path)
+    assert (partial.partial, partial.done, partial.permutation) == (True, 7, None)
+    assert [own.aucs.tolist() for own in partial.cells] == [
+        own.aucs[:1].tolist() for own in found.cells[:4]
+    ]
+    assert present_radiomics(partial).finding.startswith("So far")
+    assert drawable(present_radiomics(partial))
+    assert radiomics_so_far(study, replace(WHOLE, seed=1), tmp_path) is None
+
+    cut_off = next(tmp_path.rglob("*.npz"))
+    cut_off.write_bytes(cut_off.read_bytes()[:200])
+    steps = []
+    resumed = radiomics(study, WHOLE, lambda _, done, total: steps.append(done), tmp_path)
+    assert steps[0] == 6
+    assert resumed.to_dict() == found.to_dict()
+    assert radiomics_so_far(study, WHOLE, tmp_path).to_dict() == found.to_dict()
+
+
+def test_workers_row_order_and_other_models_change_nothing(study, found, monkeypatch):
+    alone = radiomics(study, replace(WHOLE, approaches="dafit_icc2", classifiers="lasso"))
+    pd.testing.assert_frame_equal(alone.table, found.table.loc[alone.table.index])
+    monkeypatch.setattr(grid, "WORTH_WORKERS_S", 0)
+    turned = with_features(study, lambda s: replace(s, ids=s.ids[::-1], values=s.values[::-1]))
+    assert radiomics(turned, WHOLE).to_dict() == found.to_dict()
+
+
+def test_approaches_that_need_repeats_say_so(study):
+    once, twice = (with_features(study, lambda s, n=n: s.reading <= n and s) for n in (1, 2))
+    plan = prepare_radiomics(once, RadiomicsSpec("group"))
+    assert [block.approach for block in plan.blocks] == ["original"]
+    assert "there are no repeated readings" in plan.notes[0]
+    assert prepare_radiomics(twice, RadiomicsSpec("group")).notes == [
+        "icc3 and dafit_icc3 can't be run: there is no third reading."
+    ]
+    with pytest.raises(InputError, match="dafit can't be run: there are no repeated readings"):
+        prepare_radiomics(once, RadiomicsSpec("group", approaches="dafit"))
+    with pytest.raises(InputError, match="two or more readings"):
+        repeatability(once, RepeatabilitySpec())
+    biased = with_features(study, lambda s: replace(s, values=s.values + 9 * s.reading))
+    with pytest.raises(InputError, match="has an excellent ICC"):
+        prepare_radiomics(biased, RadiomicsSpec("group", approaches="icc2"))
+    assert prepare_radiomics(biased, RadiomicsSpec("group", approaches="icc2", icc="consistency"))
+
+
+def test_simulated_readings_are_called_simulated(study):
+    perturbed = with_features(study, lambda own: replace(own, simulated=own.reading > 1))
+    for shown in (
+        present_radiomics(radiomics(perturbed, replace(LEAST, approaches="dafit"))),
+        present_repeatability(repeatability(perturbed, RepeatabilitySpec())),
+    ):
+        assert "simulated readings" in shown.finding
+        assert "perturbing the masks" in shown.notes[0]
+
+
+def test_the_outcome_and_confounders_come_from_the_features_and_are_none(study):
+    def with_columns(own):
+        table = study.table.loc[list(own.ids)]
+        values = np.column_stack([own.values, table["group"] == "case", table["age"]])
+        return replace(own, names=(*own.names, "Target", "Age"), values=values)
+
+    mixed = with_features(study, with_columns)
+    bare = replace(mixed, table=study.table[[]])
+    result = radiomics(bare, replace(LEAST, outcome="target", confounders="age"))
+    expected = radiomics(study, replace(LEAST, confounders="age"))
+    assert (result.features, result.auc) == (expected.features, expected.auc)
+    assert result.adds_p_value == expected.adds_p_value
+    assert "don't overlap at all in lv: Target" in prepare_radiomics(mixed, LEAST).notes[0]
+    with pytest.raises(InputError, match="Name one of 'lv: f1' and 'rv: f1'"):
+        prepare_radiomics(study, replace(LEAST, confounders="f1"))
+    labels = prepare_radiomics(study, replace(LEAST, confounders="rv: f1")).readings.labels
+    assert ("lv: f1" in labels, "rv: f1" in labels) == (True, False)
+
+
+def test_gaps_constants_and_the_smallest_groups_give_a_result():
+    def spoilt(own):
+        values = own.values.copy()
+        values[:, 2], values[:, 3], values[0], values[1, 1] = 4, np.nan, np.nan, np.nan
+        return replace(own, values=values)
+
+    small = with_features(feature_study(n=10, features=6, regions=("",)), spoilt)
+    result = radiomics(
+        small,
+        RadiomicsSpec(
+            "group", selectors=("corr", "lincomb"), approaches=("original", "dafit_icc3")
+        ),
+    )
+    assert [out.subject for out in result.sample.left_out] == ["s0"]
+    assert "only 4 folds" in " ".join(result.notes)
+    assert drawable(present_radiomics(result))
+    assert drawable(present_repeatability(repeatability(small, RepeatabilitySpec())))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"outcome": "age"}, "needs two groups"),
+        ({"outcome": "nothing"}, "no column called 'nothing'"),
+        ({"permute": "grid", "permutations": 5000}, "at most 999 times"),
+        ({"regions": "la"}, "no region called 'la'"),
+        ({"classifiers": "tree"}, "no choice for classifiers"),
+        ({"subgroup": "ef>=high"}, "Give a number"),
+        ({"subgroup": "group>1"}, "doesn't hold numbers"),
+        ({"subgroup": "ef>200"}, "has 0 usable subjects"),
+    ],
+)
+def test_refusals_name_their_cause(study, settings, message):
+    with pytest.raises(InputError, match=message):
+        prepare_radiomics(study, replace(LEAST, **settings))
+
+
+@pytest.mark.parametrize(
+    ("subgroup", "query"),
+    [
+        ("ef>=50", "ef >= 50"),
+        ("EF ≥ 50 %", "ef >= 50"),
+        ("ef<55,5", "ef < 55.5"),
+        ("cases:ef>50", "ef > 50 or group == 'control'"),
+        ("Controls: ef <= 55", "ef <= 55 or group == 'case'"),
+        ("band=>50", "ef > 50"),
+    ],
+)
+def test_subgroups_compare_numbers(study, subgroup, query):
+    table = study.table.assign(band=pd.Categorical(np.where(study.table["ef"] > 50, ">50", "low")))
+    sample = draw_sample(
+        replace(study, table=table), study.subjects, "group", None, None, (), subgroup
+    )
+    assert sample.ids == tuple(table.query(query).index)
+
+
+def test_a_subject_without_the_subgroups_number_is_reported(study):
+    gappy = replace(study, table=study.table.assign(ef=study.table["ef"].drop("s3")))
+    (out,) = prepare_radiomics(gappy, replace(LEAST, subgroup="ef>0")).sample.left_out
+    assert (out.subject, out.reason) == ("s3", "no value for the subgroup's ef")
+
+
+def test_repeatability_grades_each_feature_and_leaves_out_the_excluded(study):
+    result = repeatability(study.excluding("s0", "moved"), RepeatabilitySpec(regions="LV"))
+    table = result.table.loc["lv"]
+    assert set(table["subjects"]) == {39}
+    assert table["grade"].iloc[0] == "excellent"
+    truth = 1 / (1 + np.linspace(0.1, 1, 20) ** 2)
+    assert ((table["low"] < truth) & (truth < table["high"]))[3:].mean() > 0.8
+    assert result.by_family.loc[("lv", "Other"), "excellent"] == (table["icc"] >= 0.75).sum()
+
+
+def test_a_slice_is_outlined_in_millimetres(study, tmp_path):
+    mask = np.zeros((8, 10), bool)
+    mask[2:5, 6:] = True
+    slices = Slices.of({("s2", "rv"): Slice(np.arange(80.0).reshape(8, 10), mask, (2, 1))})
+    result = texture_slice(replace(study, slices=slices), SliceSpec())
+    (outline,) = result.views[0].outlines
+    assert (outline.min(0).tolist(), outline.max(0).tolist()) == ([5.5, 3], [9.5, 9])
+    DiskCache(tmp_path).get("slice", type(result), lambda: result)
+    shown = present_slice(DiskCache(tmp_path).get("slice", type(result), pytest.fail))
+    assert "s2 come from 24 mm² of rv" in shown.finding
+    assert drawable(shown)
+    with pytest.raises(InputError, match="no images"):
+        texture_slice(study, SliceSpec())
+
+
+@pytest.fixture(scope="module")
+def hearts(athletes):
+    values = np.random.default_rng(0).standard_normal((len(athletes.subjects), 30))
+    values[:, :3] += 1.5 * (athletes.table[["group"]] == "athlete").to_numpy()
+    own = FeatureSet("lv", 1, athletes.subjects, tuple(f"f{n}" for n in range(30)), values)
+    return replace(athletes, features=(own,))
+
+
+def test_measurements_serve_as_confounders_and_subgroups(hearts):
+    spec = replace(LEAST, confounders=("lv_edv_ml", "height"), subgroup="lv_mass_g>100")
+    sample, measured = prepare_radiomics(hearts, spec).sample, cs.measure(hearts)
+    assert sample.confounders == ("lv_edv_ml", "height")
+    assert sample.ids == tuple(measured.index[measured["lv_mass_g"] > 100]) != hearts.subjects
+
+
+def test_a_texture_score_joins_the_comparison_of_models(hearts):
+    table = cs.compare(hearts, cs.CompareSpec("group", confounders="age", folds=3)).table
+    assert table.loc["Texture", "held_out_auc"] > 0.9 > table.loc["Baseline", "held_out_auc"]
+
+
+def test_a_texture_score_never_sees_its_own_folds_outcomes(study):
+    plan = prepare_radiomics(study, replace(LEAST, confounders="age"))
+    folds, features = plan.folds[0], plan.readings.values[:, :1]
+    flipped = replace(plan.sample, values=plan.is_case ^ (folds == 0))
+    before, after = (texture_score(features, own, folds, 0)[0] for own in (plan.sample, flipped))
+    np.testing.assert_array_equal(before == after, folds == 0)
+
+
+def test_the_headline_on_a_public_table_is_near_its_known_auc(shared):
+    lipomas = table_study(shared / "data" / "radmlbench" / "WORC-Lipo.csv.gz")
+    assert 0.83 <= radiomics(lipomas, RadiomicsSpec("Target")).auc < 0.92
+
+
+def test_the_public_test_and_retest_scans_give_iccs_by_family(shared, study):
+    table = pd.read_csv(shared / "data" / "qin-retest" / "features.csv", sep=";")
+    table = table[table["segmentedStructure"] == "WholeGland"].sort_values("study")
+    patients = table["study"].str.split("_").str[0]
+    values = table.filter(regex="^original_").set_index(patients)
+    sets = [
+        FeatureSet("", 1 + number, tuple(own.index), tuple(own), own.to_numpy(float))
+        for number, own in values.groupby(values.groupby(level=0).cumcount().to_numpy())
+    ]
+    result = repeatability(replace(study, features=tuple(sets)), RepeatabilitySpec())
+    assert set(result.subjects) == {15}
+    assert "Other" not in result.families
+    assert 0.2 < np.nanmedian(result.icc) < 0.95
