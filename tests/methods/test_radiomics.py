@@ -169,6 +169,15 @@ def test_shared_fits_equal_scikit_learns_separate_ones(rng, name):
         np.testing.assert_allclose(found, expected, atol=share * np.abs(expected).max() + 1e-3)
 
 
+def test_logistic_regression_reaches_its_optimum_on_nearly_separable_groups(rng):
+    learner, is_case = CLASSIFIERS["logistic"], np.arange(48) < 22
+    for _ in range(150):
+        values = rng.standard_t(3, (48, 10)) * 0.7 ** np.arange(10) + 0.3 * is_case[:, None]
+        rows = Rows(values - values.mean(0), is_case, np.arange(48))
+        chance = expit(learner.fit(rows, learner.settings, 0).score(rows.values)[0])
+        assert np.abs((chance - is_case) @ rows.scores).max() < 0.01
+
+
 def test_a_tree_splits_where_scikit_learns_does(rng):
     for _ in range(10):
         values = rng.standard_normal((200, 4)).round(1)

@@ -64,8 +64,8 @@ def deviance(found: RadiomicsResult) -> dict[str, Panel]:
         "deviance": Panel(
             "Deviance explained",
             f"By {listing(map(variable, names))} together, and by each approach's best model, "
-            "held out. Picking flatters the shares; the p-values, that the features add, allow "
-            "for it and come from the ridge models.",
+            "held out. Picking flatters the shares. The p-values test whether the features add, "
+            "and allow for picking.",
             _bars(together, [APPROACHES[own.approach] for own in together]),
             height=260,
         )
@@ -101,7 +101,7 @@ def _bars(partitions: list[Partition], labels: list[str]) -> dict[str, Any]:
         for part, (name, colour) in _PARTS.items()
     ]
     beside = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False}
-    ticks = {"tickvals": places, "ticktext": list(map(as_text, labels))}
+    ticks = {"tickvals": places, "ticktext": list(map(as_text, labels)), "ticklabelstandoff": 6}
     return {
         "data": traces,
         "layout": layout(

@@ -127,10 +127,17 @@ def boxes(found: RadiomicsResult) -> Panel:
         }
         for own in found.leaders
     ]
+    # A scale that starts at the lowest dot would make trifling differences look large.
+    lowest = min(0.5, *(float(own.cell.aucs.min()) for own in found.leaders)) - 0.02
     return Panel(
         "AUC by fold",
         "The best model of each approach; a dot is a fold.",
-        {"data": traces, "layout": layout(xaxis=axis(""), yaxis=axis("AUC"), showlegend=False)},
+        {
+            "data": traces,
+            "layout": layout(
+                xaxis=axis(""), yaxis=axis("AUC", range=[lowest, 1.02]), showlegend=False
+            ),
+        },
         height=340,
     )
 

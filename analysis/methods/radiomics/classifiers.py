@@ -14,9 +14,8 @@ from sklearn.svm import SVC
 from analysis.data.arrays import Flags, Floats
 from analysis.data.grid_choices import Classifier
 from analysis.methods.radiomics.forest import draw_bags, grow_forests
+from analysis.methods.radiomics.paths import ridge_path, sparse_path
 from analysis.methods.radiomics.preparation import Rows
-from analysis.methods.radiomics.sparse import sparse_path
-from analysis.methods.statistics.ridge import fit_ridge
 
 Setting = dict[str, Any]
 TREES = 150
@@ -59,10 +58,7 @@ def _least_squares(rows: Rows, settings: Sequence[Setting], seed: int) -> Fits:
 
 
 def _ridge(rows: Rows, settings: Sequence[Setting], seed: int) -> Fits:
-    scales = np.sqrt([own["cost"] for own in settings])
-    fits = [fit_ridge(rows.scores * scale, rows.is_case) for scale in scales]
-    weights, intercepts = map(np.array, zip(*fits, strict=True))
-    weights *= scales[:, None]
+    weights, intercepts = ridge_path(rows.scores, rows.is_case, [own["cost"] for own in settings])
     return Fits(lambda values: weights @ (values @ rows.rotation).T + intercepts[:, None])
 
 

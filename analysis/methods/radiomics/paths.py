@@ -1,4 +1,4 @@
-"""Logistic regression along a path of lasso or elastic-net penalties."""
+"""Logistic regression along a path of penalties, each fit starting from the one before."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,36 @@ from scipy.special import expit, logit
 from sklearn.linear_model import enet_path
 
 from analysis.data.arrays import Flags, Floats
+from analysis.methods.statistics.validation import losses
 
 _SETTLED = 1e-3
 _MOST_STEPS = 50
 _JOINING = 20
+
+
+def ridge_path(values: Floats, is_case: Flags, costs: Sequence[float]) -> tuple[Floats, Floats]:
+    """Weights (n_costs, n_columns) and intercepts. A cost is the inverse of a squared penalty."""
+    design = np.column_stack([values, np.ones(len(values))])
+    solution, path = np.zeros(design.shape[1]), []
+
+    def loss(at: Floats, penalty: Floats) -> float:
+        return losses(is_case, design @ at).sum() + penalty @ at**2 / 2
+
+    for cost in costs:
+        penalty = np.append(np.full(values.shape[1], 1 / cost), 0)
+        for _ in range(_MOST_STEPS):
+            chance = expit(design @ solution)
+            gradient = (chance - is_case) @ design + penalty * solution
+            hessian = (design.T * (chance * (1 - chance))) @ design + np.diag(penalty)
+            step, now = np.linalg.solve(hessian, gradient), loss(solution, penalty)
+            # Under a slight penalty, nearly separable groups make a full step overshoot.
+            while loss(solution - step, penalty) > now * (1 + 1e-9):
+                step /= 2
+            solution = solution - step
+            if gradient @ step < 1e-7 * now:
+                break
+        path.append(solution)
+    return np.array(path)[:, :-1], np.array(path)[:, -1]
 
 
 def sparse_path(
@@ -18,8 +44,8 @@ def sparse_path(
 ) -> tuple[Floats, Floats]:
     """Weights (n_penalties, n_columns) and intercepts, for penalties on the mean log-loss.
 
-    Each fit starts from the one before, and solves weighted least squares on only the columns
-    that are in use or ask to be (Friedman and others, 2010).
+    Each step solves weighted least squares on only the columns that are in use or ask to be
+    (Friedman and others, 2010).
     """
     weights, intercept = np.zeros(values.shape[1]), float(logit(is_case.mean()))
     log_odds = np.full(len(values), intercept)
