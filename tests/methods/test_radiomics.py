@@ -169,10 +169,11 @@ def test_shared_fits_equal_scikit_learns_separate_ones(rng, name):
         np.testing.assert_allclose(found, expected, atol=share * np.abs(expected).max() + 1e-3)
 
 
-def test_logistic_regression_reaches_its_optimum_on_nearly_separable_groups(rng):
+def test_logistic_regression_reaches_its_optimum_on_nearly_separable_groups():
     learner, is_case = CLASSIFIERS["logistic"], np.arange(48) < 22
-    for _ in range(150):
-        values = rng.standard_t(3, (48, 10)) * 0.7 ** np.arange(10) + 0.3 * is_case[:, None]
+    # On these cohorts, full Newton steps run away.
+    for seed in (68, 1050, 1126):
+        values = np.random.default_rng(seed).standard_normal((48, 12)) + 0.55 * is_case[:, None]
         rows = Rows(values - values.mean(0), is_case, np.arange(48))
         chance = expit(learner.fit(rows, learner.settings, 0).score(rows.values)[0])
         assert np.abs((chance - is_case) @ rows.scores).max() < 0.01
