@@ -115,5 +115,7 @@ class Checkpoints:
         return found
 
     def save(self, unit: Unit, arrays: Arrays) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        np.savez(self._folder / f"{unit.name}.npz", **arrays)
+        # A full disk costs the checkpoint, not the work.
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            np.savez(self._folder / f"{unit.name}.npz", **arrays)
