@@ -38,10 +38,14 @@ def delong_p_value(is_case: Flags, first: Floats, second: Floats) -> float:
 
 def corrected_t_p_value(differences: Floats, folds: Ints) -> float:
     """Nadeau and Bengio's approximate test that per-subject differences in loss average zero."""
-    by_fold = np.bincount(folds, differences) / np.bincount(folds)
-    count = len(by_fold)
+    return repeated_t_p_value((np.bincount(folds, differences) / np.bincount(folds))[None])
+
+
+def repeated_t_p_value(by_fold: Floats) -> float:
+    """The same test of differences (n_repeats, n_folds) from repeated cross-validation."""
+    count = by_fold.size
     # Folds share most of their training rows, which a plain paired t-test ignores.
-    variance = by_fold.var(ddof=1) * (1 / count + 1 / (count - 1))
+    variance = by_fold.var(ddof=1) * (1 / count + 1 / (by_fold.shape[1] - 1))
     return float(2 * stdtr(count - 1, -abs(by_fold.mean()) / (np.sqrt(variance) or 1e-12)))
 
 
@@ -78,3 +82,9 @@ def calibration_points(is_case: Flags, log_odds: Floats) -> Floats:
     return np.array(
         [np.bincount(bins, own)[sizes >= 5] / sizes[sizes >= 5] for own in (chances, is_case)]
     )
+
+
+def calibration_by_rank(is_case: Flags, log_odds: Floats) -> Floats:
+    """The same in three to ten bins of equal size, which is steadier for a small cohort."""
+    bins = np.array_split(log_odds.argsort(kind="stable"), np.clip(len(is_case) // 16, 3, 10))
+    return np.array([[own[rows].mean() for rows in bins] for own in (expit(log_odds), is_case)])
