@@ -4,7 +4,11 @@
     const { page, showPanels, go } = CohortShape;
     const byId = (id) => document.getElementById(id);
     if (!page.isCurrent(reply)) return;
-    byId("results").classList.toggle("running", Boolean(reply.running));
+    const { classList } = byId("results");
+    // A partial result may arrive after the whole one.
+    if (reply.partial && !classList.contains("running")) return;
+    classList.toggle("running", Boolean(reply.running || reply.partial));
+    classList.toggle("partial", Boolean(reply.partial));
     if (page.refuses(reply) || reply.running) return;
     page.given = reply.given;
     byId("finding").textContent = reply.finding;

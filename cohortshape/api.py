@@ -36,5 +36,11 @@ from analysis.workflows.organs.outliers import outliers as outliers
 from analysis.workflows.organs.spec import OutlierSpec as OutlierSpec
 from analysis.workflows.patient import patient as patient
 from analysis.workflows.quality import quality as quality
+from analysis.workflows.radiomics.grid import radiomics as radiomics
+from analysis.workflows.radiomics.repeatability import repeatability as repeatability
+from analysis.workflows.radiomics.slices import texture_slice as texture_slice
+from analysis.workflows.radiomics.spec import RadiomicsSpec as RadiomicsSpec
+from analysis.workflows.radiomics.spec import RepeatabilitySpec as RepeatabilitySpec
+from analysis.workflows.radiomics.spec import SliceSpec as SliceSpec
 from analysis.workflows.record import rerun as rerun
 from analysis.workspace.workspace import Workspace as Workspace

@@ -8,6 +8,7 @@ from analysis.errors import InputError
 from cohortshape.commands.analyses import compare, lab, measure, modes, patient, quality, stress
 from cohortshape.commands.importing import import_
 from cohortshape.commands.keeping import export, history, rerun, restore
+from cohortshape.commands.radiomics import radiomics, repeatability, slices
 from cohortshape.commands.review import mark, outliers
 from cohortshape.commands.serve import serve
 from cohortshape.commands.studies import delete, demo, exclude, include, studies
@@ -36,6 +37,9 @@ for command in (
     patient,
     outliers,
     mark,
+    radiomics,
+    repeatability,
+    slices,
     history,
     rerun,
     export,

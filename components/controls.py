@@ -34,7 +34,6 @@ def usable_columns(study: Study) -> list[Any]:
 
 def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> html.Aside:
     """`spec` has its outcome and both groups spelled as in the study."""
-    groups = outcomes[spec.outcome]
     columns = usable_columns(study)
     sets = study.select(spec.structures, spec.phases)
     structures = [{"value": name, "label": study.label_of(name)} for name in study.structures]
@@ -99,22 +98,7 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
         ),
     ]
     column = [
-        select(
-            "outcome",
-            "Outcome",
-            list(outcomes),
-            spec.outcome,
-            "Groups to compare, or a number such as BMI.",
-        ),
-        html.Div(
-            [
-                select("case", "Case", [*groups, *[OTHERS][: len(groups) > 2]], spec.case),
-                select("control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control),
-            ],
-            id="groups",
-            className="pair",
-            hidden=not groups,
-        ),
+        *group_controls(outcomes, spec, "Groups to compare, or a number such as BMI."),
         several(
             "confounders",
             "Confounders",
@@ -156,6 +140,28 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
     )
 
 
+def group_controls(outcomes: dict[str, list[str]], spec: Any, help_text: str) -> list[Any]:
+    groups = outcomes[spec.outcome]
+    return [
+        select(
+            "outcome",
+            "Outcome",
+            list(outcomes),
+            spec.outcome,
+            help_text,
+        ),
+        html.Div(
+            [
+                select("case", "Case", [*groups, *[OTHERS][: len(groups) > 2]], spec.case),
+                select("control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control),
+            ],
+            id="groups",
+            className="pair",
+            hidden=not groups,
+        ),
+    ]
+
+
 def options(labels: dict[str, str]) -> list[Any]:
     return [{"value": value, "label": label} for value, label in labels.items()]
 
@@ -182,7 +188,7 @@ def several(
     label: str,
     data: list[Any],
     value: list[str],
-    help_text: str,
+    help_text: str | None,
     empty: str = "The usual ones",
 ) -> dmc.MultiSelect:
     return dmc.MultiSelect(
@@ -201,7 +207,9 @@ def number(name: str, label: str, spec: Spec, help_text: str | None = None) -> d
     )
 
 
-def segments(name: str, label: str, labels: dict[str, str], value: str) -> html.Fieldset:
+def segments(
+    name: str, label: str, labels: dict[str, str], value: str, help_text: str = ""
+) -> html.Fieldset:
     choice = dmc.SegmentedControl(
         id=setting(name),
         data=options(labels),
@@ -212,5 +220,6 @@ def segments(name: str, label: str, labels: dict[str, str], value: str) -> html.
         transitionDuration=0,
     )
     return html.Fieldset(
-        [html.Legend(label), choice, html.P(id=f"{name}-help", className="help")], className=name
+        [html.Legend(label), choice, html.P(help_text, id=f"{name}-help", className="help")],
+        className=name,
     )

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, html, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
 from analysis.data.study import Study
@@ -39,7 +39,8 @@ def own_panel_page(
     column: html.Aside, facts: dict[str, Any], above: list[Any], between: list[Any]
 ) -> html.Main:
     """Under settings of its own, and with more `between` the finding and the panels."""
-    above = [*above, job_panel("question", waiting=True)]
+    clock = dcc.Interval(id="partial-clock", interval=5000, disabled=True)
+    above = [*above, job_panel("question", waiting=True), clock]
     return settings_page(column, facts, _results(between), above, _STORES)
 
 
@@ -76,7 +77,10 @@ def finished_result(workspace: Workspace, settings: str, given: dict[str, Any]) 
 
 def register_panel_pages(app: Dash, workspace: Workspace) -> None:
     def result_of(settings: str, given: dict[str, Any]) -> Result | None:
-        if result := finished_result(workspace, settings, given):
+        result, question = finished_result(workspace, settings, given), question_of(settings)[1]
+        if QUESTIONS[question].so_far:
+            set_props("partial-clock", {"disabled": result is not None})
+        if result:
             return result
         workspace.start_job(*question_of(settings))
         set_props("awaited", {"data": settings})
@@ -106,7 +110,9 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
             if own.get("value") not in (None, "")
         }
         try:
-            if awaited and job(awaited).folder != job(settings).folder:
+            # New settings end the old ones' job. A look at another question leaves it running.
+            is_rival = awaited and question_of(awaited)[1] == view
+            if awaited and is_rival and job(awaited).folder != job(settings).folder:
                 job(awaited).cancel()
             result = result_of(settings, given)
         except InputError as problem:
@@ -114,6 +120,21 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
         return {"settings": settings, "view": view, "given": given} | (
             present(result, *section).to_dict() if result else {"running": True}
         )
+
+    @app.callback(
+        Output("answer", "data", allow_duplicate=True),
+        Input("partial-clock", "n_intervals"),
+        State("settings", "data"),
+        running=[(Output("partial-clock", "max_intervals"), 0, -1)],
+        prevent_initial_call=True,
+    )
+    def show_partial(ticks: int, settings: str) -> dict[str, Any]:
+        name, question, spec = question_of(settings)
+        if job(settings).state().status != "running" or not (
+            found := workspace.so_far(name, question, spec)
+        ):
+            raise PreventUpdate
+        return {"settings": settings, "view": question, "partial": True} | present(found).to_dict()
 
     app.clientside_callback(
         script("panel_page", "draw"), Input("answer", "data"), prevent_initial_call=True

@@ -13,7 +13,7 @@ from analysis.data.groups import (
     likely_control,
     likely_outcomes,
 )
-from analysis.data.names import find_name
+from analysis.data.names import find_name, folded
 from analysis.data.study import Study
 from analysis.figures.wording import ADJUSTMENT_WORDS
 from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
@@ -63,21 +63,19 @@ def analysis_page(
 ) -> html.Main:
     """`results` fade while new ones are awaited; `above` stays as it is."""
     name, outcomes = required(query, "study"), likely_outcomes(study.table)
+    if not study.shapes:
+        words = "This study holds radiomic features, but no shapes."
+        return empty_page(words, link("Analyse its features", address("radiomics", study=name)))
     if not outcomes:
         return empty_page(
             "Comparing shapes takes a subject table with an outcome, "
             "and this study has none. Import it again with one.",
             link("See its shapes and measurements", address("cohort", study=name)),
         )
-    spec = _spelled_out(study, spec_of({"outcome": list(outcomes)} | query, ModeSpec))
-    outcomes[spec.outcome] = groups_of(study.table[spec.outcome]) if spec.case else []
+    spec = spelled_out(study, spec_of({"outcome": list(outcomes)} | query, ModeSpec))
     facts = {
         "study": name,
-        "outcomes": {
-            column: {"groups": own, "control": likely_control(own) if own else None}
-            for column, own in outcomes.items()
-        },
-        "others": OTHERS,
+        **group_facts(study, outcomes, spec),
         "sharesSettings": True,
         "unwritten": {key: str(getattr(ModeSpec, key)).lower() for key in _EXPERT_SETTINGS},
         "pcaComponents": DEFAULT_PCA_COMPONENTS,
@@ -110,12 +108,22 @@ def settings_page(
     )
 
 
-def _spelled_out(study: Study, spec: ModeSpec) -> ModeSpec:
+def group_facts(study: Study, outcomes: dict[str, list[str]], spec: Any) -> dict[str, Any]:
+    """What the script needs to offer each outcome's groups. The spec's joins the `outcomes`."""
+    outcomes[spec.outcome] = groups_of(study.table[spec.outcome]) if spec.case else []
+    groups = {
+        column: {"groups": own, "control": likely_control(own) if own else None}
+        for column, own in outcomes.items()
+    }
+    return {"outcomes": groups, "others": OTHERS}
+
+
+def spelled_out(study: Study, spec: Any) -> Any:
     """The spec with its columns and groups spelled as the controls offer them."""
-    outcome, *confounders = (
-        find_name(name, study.table.columns, "column") for name in (spec.outcome, *spec.confounders)
-    )
-    spec = replace(spec, outcome=outcome, confounders=tuple(confounders))
+    outcome = find_name(spec.outcome, study.table.columns, "column")
+    columns = {folded(name): name for name in study.table.columns}
+    confounders = tuple(columns.get(folded(name), name) for name in spec.confounders)
+    spec = replace(spec, outcome=outcome, confounders=confounders)
     case, control, groups = spec.case, spec.control, groups_of(study.table[outcome])
     if case is None and control is None:
         if is_continuous(study.table[outcome]):

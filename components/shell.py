@@ -11,7 +11,18 @@ from dash import Dash, Input, Output, dcc, html, set_props
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
 from components.navigation import navigation
-from components.pages import cohort, compare, explore, home, lab, outliers, patient, restore, review
+from components.pages import (
+    cohort,
+    compare,
+    explore,
+    home,
+    lab,
+    outliers,
+    patient,
+    radiomics,
+    restore,
+    review,
+)
 from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.settings import register_settings
@@ -26,6 +37,7 @@ PAGES = {
     "compare": compare,
     "patient": patient,
     "outliers": outliers,
+    "radiomics": radiomics,
     "cohort": cohort,
 }
 _BRAND = "#ebf4fb #d6e6f4 #adcceb #81b1e2 #5d9ada #468bd5 #3378c2 #2563a8 #1d5392 #0f4277"

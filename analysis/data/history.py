@@ -37,7 +37,8 @@ class Tried:
 
 
 def tries(history: Sequence[Tried], question: str | None = None) -> int:
-    """How many settings were tried. Looking up a patient tries nothing."""
+    """How many settings were tried. Looking at one subject tries nothing."""
     return sum(
-        own.question == question if question else own.question != "patient" for own in history
+        own.question == question if question else own.question not in ("patient", "slices")
+        for own in history
     )

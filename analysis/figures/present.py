@@ -12,6 +12,9 @@ from analysis.figures.modes import present_modes
 from analysis.figures.organs.review import present_outliers
 from analysis.figures.panels import Presentation
 from analysis.figures.patient import present_patient
+from analysis.figures.radiomics.grid import present_radiomics
+from analysis.figures.radiomics.repeatability import present_repeatability
+from analysis.figures.radiomics.slices import present_slice
 from analysis.figures.wording import title
 from analysis.workflows.compare import Comparison
 from analysis.workflows.index import IndexDistribution
@@ -23,6 +26,9 @@ from analysis.workflows.lab.stress import StressResult
 from analysis.workflows.mode_result import ModeResult
 from analysis.workflows.organs.outliers import Outliers
 from analysis.workflows.patient import PatientResult
+from analysis.workflows.radiomics.repeatability import Repeatability
+from analysis.workflows.radiomics.result import RadiomicsResult
+from analysis.workflows.radiomics.slices import TextureSlice
 from analysis.workflows.result import Result
 
 _PRESENTERS: dict[type, tuple[str, str, Callable[..., Presentation]]] = {
@@ -38,6 +44,9 @@ _PRESENTERS: dict[type, tuple[str, str, Callable[..., Presentation]]] = {
     IndexDistribution: ("index", "The remodelling index", present_index),
     PatientResult: ("patient", "One patient", present_patient),
     Outliers: ("outliers", "Who to review", present_outliers),
+    RadiomicsResult: ("radiomics", "Radiomics", present_radiomics),
+    Repeatability: ("repeatability", "Repeatability of the features", present_repeatability),
+    TextureSlice: ("slices", "One subject's slices", present_slice),
 }
 TITLES = {question: words for question, words, _ in _PRESENTERS.values()}
 

@@ -15,6 +15,7 @@ from analysis.figures.lab.balance import summary_text
 from analysis.figures.present import present, title_of
 from analysis.figures.wording import group_label, variable
 from analysis.report.methods import outlier_methods, shape_methods
+from analysis.report.radiomics_methods import grid_methods, repeatability_methods, slice_methods
 from analysis.report.references import numbered
 from analysis.workflows.account import Account, account_of, setting_of
 from analysis.workflows.record import Record, as_tried
@@ -59,7 +60,12 @@ def report_html(result: Result, record: Record) -> bytes:
     return page.encode()
 
 
-_METHODS: dict[str, Any] = {"outliers": outlier_methods}
+_METHODS: dict[str, Any] = {
+    "outliers": outlier_methods,
+    "radiomics": grid_methods,
+    "repeatability": repeatability_methods,
+    "slices": slice_methods,
+}
 
 
 def _table_1(account: Account, outcome: str) -> list[list[str]]:

@@ -22,6 +22,16 @@ from analysis.workflows.record import Record
 from analysis.workflows.result import Result
 
 Files = dict[str, bytes]
+_TABLES = (
+    "table",
+    "scores",
+    "difference",
+    "correlations",
+    "by_family",
+    "chosen",
+    "comparisons",
+    "deviance",
+)
 Location = str | PathLike[str]
 
 
@@ -91,9 +101,13 @@ def record_of(result: Result, extras: dict[str, Any] | None = None) -> Record:
 
 def tables_of(result: Result) -> dict[str, pd.DataFrame]:
     """The result's own tables, at full precision."""
-    found = {name: getattr(result, name, None) for name in ("table", "scores", "difference")}
+    found = {name: getattr(result, name, None) for name in _TABLES}
     found["response"] = getattr(result, "curves", None)
-    return {name: own for name, own in found.items() if isinstance(own, pd.DataFrame)}
+    return {
+        name: own
+        for name, own in found.items()
+        if isinstance(own, pd.DataFrame) and own.columns.size
+    }
 
 
 def exported_files(

@@ -16,6 +16,8 @@ from analysis.data.study import Exclusion, Study
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.organs.outliers import Outliers
 from analysis.workflows.patient import THE_PATIENT
+from analysis.workflows.radiomics.readings import with_columns
+from analysis.workflows.radiomics.slices import TextureSlice
 from analysis.workflows.result import Result
 from analysis.workflows.setting import Setting
 
@@ -85,7 +87,12 @@ def account_of(result: Result, sample: Sample | None) -> Account:
     flow += [(f"Left out at import: {why}", n) for why, n in Counter(lost.values()).most_common()]
     if others := len(everyone - {*analysed, *(out.subject for out in left_out)}):
         flow.append(
-            ("Not in the chosen groups or subgroup" if sample else "Lacks the chosen data", others)
+            (
+                "Not in the chosen groups or subgroup"
+                if sample
+                else "Not needed, or without the data",
+                others,
+            )
         )
     reasons = Counter(
         f"Excluded: {_unnamed(out, study)}" if out in study.withheld else f"Left out: {out.reason}"
@@ -100,7 +107,7 @@ def account_of(result: Result, sample: Sample | None) -> Account:
         names.insert(0, sample.outcome)
     elif sample:
         groups = {sample.case: sample.values, sample.control: ~sample.values}
-    table = getattr(result, "subject_table", study.table)
+    table = with_columns(study, names).table if study.features else study.table
     columns = dict.fromkeys(find_name(name, table.columns, "column") for name in names)
     return Account(flow, groups, table.loc[list(analysed), list(columns)])
 
@@ -110,6 +117,8 @@ def _without_outcome(result: Result) -> tuple[tuple[str, ...], tuple[Exclusion, 
     if isinstance(result, Outliers):
         organs = {(own.structure, own.phase) for own in result.survey.organs}
         used = {i for own in study.shapes if (own.structure, own.phase) in organs for i in own.ids}
+    elif isinstance(result, TextureSlice):
+        return (result.subject,), ()
     else:
         used = {subject for own in study.features if own.reading > 1 for subject in own.ids}
     used -= {out.subject for out in study.withheld}

@@ -26,7 +26,7 @@ class ModeSpec(Spec):
     confounders
         Columns to adjust for.
     subgroup
-        COLUMN=VALUE: analyse only these subjects, such as group=control.
+        Analyse only these subjects: group=control, age>=50, or cases:age>=50 to keep all controls.
     structures
         Defaults to those that at least 90 % of subjects have.
     phases

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from analysis.data.progress import Progress
@@ -19,6 +20,10 @@ from analysis.workflows.organs.outliers import viewed
 from analysis.workflows.organs.spec import OutlierSpec
 from analysis.workflows.organs.survey import prepare_survey, survey
 from analysis.workflows.patient import patient
+from analysis.workflows.radiomics.grid import prepare_radiomics, radiomics, radiomics_so_far
+from analysis.workflows.radiomics.repeatability import repeatability
+from analysis.workflows.radiomics.slices import texture_slice
+from analysis.workflows.radiomics.spec import RadiomicsSpec, RepeatabilitySpec, SliceSpec
 from analysis.workflows.spec import Spec
 
 
@@ -34,15 +39,21 @@ class Question:
         raises what `ask` would refuse.
     finish
         Turns the cached answer into the result, for the settings that only change the view.
+    so_far
+        Marks an `ask` that also takes a folder of checkpoints, and gives their partial result.
     """
 
     ask: Callable[..., Any]
     spec: type[Spec] = ModeSpec
     prepare: Callable[[Study, Any], object] | None = None
     finish: Callable[[Study, Any, Any], Any] = lambda study, spec, answer: answer
+    so_far: Callable[[Study, Any, Path], Any] | None = None
 
-    def compute(self, study: Study, spec: Spec, progress: Progress) -> Any:
-        return self.ask(study, spec.for_computing(), *[progress][: bool(self.prepare)])
+    def compute(
+        self, study: Study, spec: Spec, progress: Progress, checkpoints: Path | None = None
+    ) -> Any:
+        more = [progress, checkpoints][: bool(self.prepare) + bool(self.so_far)]
+        return self.ask(study, spec.for_computing(), *more)
 
     def __call__(self, study: Study, spec: Spec, progress: Progress) -> Any:
         return self.finish(study, spec, self.compute(study, spec, progress))
@@ -60,4 +71,7 @@ QUESTIONS = {
     "compare": Question(compare, CompareSpec, prepare_comparison),
     "patient": Question(patient, PatientSpec),
     "outliers": Question(survey, OutlierSpec, prepare_survey, viewed),
+    "radiomics": Question(radiomics, RadiomicsSpec, prepare_radiomics, so_far=radiomics_so_far),
+    "repeatability": Question(repeatability, RepeatabilitySpec),
+    "slices": Question(texture_slice, SliceSpec),
 }

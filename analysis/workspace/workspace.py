@@ -48,6 +48,7 @@ from analysis.workspace.uploads import Upload
 S = TypeVar("S", bound=ModeSpec)
 T = TypeVar("T")
 _OPEN_STUDIES = 4
+_CHECKPOINTS = "checkpoints"
 _LONGEST_NAME = 100
 _OWNER = "study.txt"
 """In an upload: the folder of the study that it became, or whose new patient it holds."""
@@ -168,11 +169,20 @@ class Workspace:
             answer = asked.compute(study, spec, progress)
         else:
             key, kind = _key(asked.ask, study, spec), get_type_hints(asked.ask)["return"]
+            kept = self.job(name, question, spec).folder / _CHECKPOINTS
             answer = self._results(name).get(
-                key, kind, lambda: asked.compute(study, spec, progress)
+                key, kind, lambda: asked.compute(study, spec, progress, kept)
             )
+            shutil.rmtree(kept, ignore_errors=True)
         result = asked.finish(study, spec, answer)
         return result.about(study, name, self.history(name).record(study, question, spec))
+
+    def so_far(self, name: str, question: str, spec: Spec) -> Any:
+        """The partial result of an unfinished job, if it has one. Seeing it counts as a try."""
+        study, partly = self.open(name), QUESTIONS[question].so_far
+        kept = self.job(name, question, spec).folder / _CHECKPOINTS
+        found = partly(study, spec, kept) if partly and kept.exists() else None
+        return found and found.about(study, name, self.history(name).record(study, question, spec))
 
     def history(self, name: str) -> History:
         return History(self._existing(name))

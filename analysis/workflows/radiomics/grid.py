@@ -11,6 +11,7 @@ from analysis.workflows.radiomics.result import RadiomicsResult
 from analysis.workflows.radiomics.spec import RadiomicsSpec
 from analysis.workflows.radiomics.summary import summarise
 from analysis.workflows.radiomics.units import Checkpoints, calls_for, run_unit, units_of
+from analysis.workflows.result import answers
 
 _SECONDS_PER_MODEL_AND_SUBJECT = 3e-4
 
@@ -20,6 +21,7 @@ def prepare_radiomics(study: Study, spec: RadiomicsSpec) -> Plan:
     return Plan(study, spec)
 
 
+@answers
 def radiomics(
     study: Study,
     spec: RadiomicsSpec,

@@ -19,12 +19,13 @@ from analysis.methods.radiomics.icc import (
 )
 from analysis.workflows.radiomics.readings import SIMULATED, gather, named_regions
 from analysis.workflows.radiomics.spec import RepeatabilitySpec
+from analysis.workflows.result import Result, answers
 
 UNDEFINED = "undefined"
 
 
 @dataclass(frozen=True, repr=False)
-class Repeatability:
+class Repeatability(Result):
     """One entry a feature and region. `interval` (2, n_features) is 95 %."""
 
     spec: RepeatabilitySpec
@@ -84,7 +85,9 @@ class Repeatability:
         return f"<Repeatability of {counted(len(self.names), 'feature')}: {excellent:,} excellent>"
 
 
-def repeatability(study: Study, spec: RepeatabilitySpec) -> Repeatability:
+@answers
+def repeatability(study: Study, spec: RepeatabilitySpec | None = None) -> Repeatability:
+    spec = spec or RepeatabilitySpec()
     withheld = {out.subject for out in study.withheld}
     ids = [subject for subject in study.subjects if subject not in withheld]
     found = gather(study, named_regions(study, spec.regions), ids)

@@ -9,6 +9,7 @@ from analysis.data.arrays import Floats
 from analysis.data.grid_choices import Approach, Classifier, Selector
 from analysis.data.sample import Sample
 from analysis.workflows.radiomics.spec import RadiomicsSpec
+from analysis.workflows.result import Result
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Choice:
 
 
 @dataclass(frozen=True, repr=False)
-class RadiomicsResult:
+class RadiomicsResult(Result):
     """The grid's models and what follows from them.
 
     Attributes

@@ -12,6 +12,7 @@ from analysis.data.names import find_name
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.workflows.radiomics.spec import SliceSpec
+from analysis.workflows.result import Result, answers
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class RegionView:
 
 
 @dataclass(frozen=True, repr=False)
-class TextureSlice:
+class TextureSlice(Result):
     spec: SliceSpec
     subject: str
     views: list[RegionView]
@@ -51,6 +52,7 @@ class TextureSlice:
         return f"<Slices of {self.subject}: {listing(view.region for view in self.views)}>"
 
 
+@answers
 def texture_slice(study: Study, spec: SliceSpec) -> TextureSlice:
     if study.slices is None:
         raise InputError("This study holds no images. Import it with images and masks to see them.")
