@@ -70,3 +70,16 @@ def without_unused(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
     used = np.zeros(len(vertices), bool)
     used[faces] = True
     return vertices[used], (np.cumsum(used) - 1)[faces]
+
+
+def subdivided(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Each triangle as four. libigl's corrupts memory where an edge has more than two faces."""
+    starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel()
+    edges = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
+    _, first, edge = np.unique(edges, return_index=True, return_inverse=True)
+    # Midpoints are numbered as the faces come to them, which keeps neighbours near in memory.
+    met = np.sort(first)
+    middles = len(vertices) + np.searchsorted(met, first)[edge].reshape(-1, 3)
+    quarters = np.hstack([faces, middles])[:, [0, 3, 5, 1, 4, 3, 3, 4, 5, 4, 2, 5]].reshape(-1, 3)
+    added = (vertices[starts[met]].astype(float) + vertices[ends[met]]) / 2
+    return np.vstack([vertices, added]), quarters

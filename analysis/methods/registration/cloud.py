@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-import igl
 import numpy as np
 
 from analysis.data.arrays import Floats, Ints
-from analysis.methods.geometry.triangles import face_centres, face_vectors, lengths, unit
+from analysis.methods.geometry.triangles import (
+    face_centres,
+    face_vectors,
+    lengths,
+    subdivided,
+    unit,
+)
 
 _FEWEST_FACES = 1900
 
@@ -21,7 +26,7 @@ class Cloud:
     def of(cls, vertices: Floats, faces: Ints) -> "Cloud":
         """A point for each face, of a mesh that is subdivided if it is coarse."""
         while len(faces) < _FEWEST_FACES:
-            vertices, faces = igl.upsample(vertices, faces)
+            vertices, faces = subdivided(vertices, faces)
         vectors = face_vectors(vertices, faces)
         return cls(face_centres(vertices, faces), unit(vectors), lengths(vectors) + 1e-30)
 

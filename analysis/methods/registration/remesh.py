@@ -9,13 +9,14 @@ from analysis.methods.geometry.triangles import (
     face_centres,
     face_vectors,
     lengths,
+    subdivided,
     summed_at_vertices,
 )
 
 
 def remeshed(vertices: Floats, faces: Ints, count: int) -> tuple[Floats, Ints]:
     while len(vertices) < 2 * count:
-        vertices, faces = igl.upsample(vertices, faces)
+        vertices, faces = subdivided(vertices, faces)
     # Collapsing the shortest edges first evens the triangles out, and keeps the topology.
     fewer, triangles, *_ = igl.decimate(
         np.asfortranarray(vertices, float), np.asfortranarray(faces, np.int32), 2 * count - 4
