@@ -22,6 +22,7 @@ from analysis.data.names import find_name, folded, tidy
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
+from analysis.intake.isolation import Allowance, Helper, StoppedError
 from analysis.intake.newcomer import bring_in, newcomer_spec
 from analysis.workflows.memo import use_memo
 from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
@@ -49,6 +50,8 @@ S = TypeVar("S", bound=ModeSpec)
 T = TypeVar("T")
 _OPEN_STUDIES = 4
 _LONGEST_NAME = 100
+_newcomers, _A_PATIENT = Helper(), Allowance(memory_bytes=8e9, seconds=600)
+"""Registration runs compiled code on a new patient's shapes, which must not end the server."""
 _OWNER = "study.txt"
 """In an upload: the folder of the study that it became, or whose new patient it holds."""
 
@@ -214,7 +217,17 @@ class Workspace:
             return patient(study, spec)
         self._claim(upload, name)
         upload.correct(newcomer_spec(study))
-        return patient(study, replace(spec, subject=None), bring_in(study, upload.draft()), values)
+        try:
+            newcomer = _newcomers.call(partial(_bring_in, self.folder, name, upload.id), _A_PATIENT)
+        except StoppedError as problem:
+            files = listing(file.name for file in upload.files())
+            raise InputError(f"One of the files ({files}) {problem}. Export it again.") from problem
+        return patient(study, replace(spec, subject=None), newcomer, values)
+
+    def expect_patient(self) -> None:
+        """Start the process that takes a new patient's files, so that they don't wait for it."""
+        warm = partial(_newcomers.call, _warm_up, _A_PATIENT)
+        threading.Thread(target=warm, daemon=True).start()
 
     def upload(self, upload_id: str) -> Upload:
         if not re.fullmatch("[0-9a-f]{32}", upload_id):
@@ -276,6 +289,15 @@ def _key(question: Callable[..., object], study: Study, spec: Spec) -> str:
 
 def _answer(folder: Path, name: str, question: str, spec: Spec, progress: Progress) -> None:
     Workspace(folder).ask(name, question, spec, progress)
+
+
+def _warm_up() -> None:
+    """To find this function, the helper imports all that `_bring_in` needs."""
+
+
+def _bring_in(folder: Path, name: str, upload_id: str) -> Study:
+    workspace = Workspace(folder)
+    return bring_in(workspace.open(name), workspace.upload(upload_id).draft())
 
 
 def _import(folder: Path, upload_id: str, name: str, progress: Progress) -> None:

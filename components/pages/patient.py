@@ -20,6 +20,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     study = workspace.open(name)
     printing = html.Button("Print", className="button print")
     if "upload" not in query:
+        workspace.expect_patient()
         subject = query.get("subject", study.subjects)[0]
         who: list[Any] = [
             dmc.Select(
