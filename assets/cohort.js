@@ -4,6 +4,7 @@
     const plot = document.getElementById("detail-plot");
     plot.hidden = !figure.data.length;
     if (plot.hidden) return;
+    if (!CohortShape.hasWebGL) return plot.replaceChildren(CohortShape.element("p", { className: "help" }, CohortShape.NO_WEBGL));
     const size = { width: Math.min(740, innerWidth - 120), height: Math.min(480, innerHeight - 260) };
     Plotly.newPlot(plot, figure.data, { ...figure.layout, ...size }, { displayModeBar: false, showSendToCloud: false });
   },
