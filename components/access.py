@@ -31,7 +31,8 @@ button {{ border-color: transparent; background: #2563a8; color: #fff; cursor: p
 <main><h1>CohortShape</h1>
 <p>This server asks for its token, which it printed when it started. Whoever runs it has it.</p>
 <form method="post"><label for="token">Token</label>
-<input id="token" name="token" type="password" required autofocus><button>Open</button></form>
+<input id="token" name="token" type="password" autocomplete="current-password" required autofocus>
+<button>Open</button></form>
 <p role="alert">{problem}</p></main></html>"""
 
 
@@ -88,7 +89,7 @@ def demand_token(app: Dash, token: str) -> None:
         offered = typed or request.args.get("token")
         header = request.authorization
         if _same(offered, token):
-            if not typed and request.accept_mimetypes.best != "text/html":
+            if not typed and "text/html" not in request.accept_mimetypes.values():
                 return None
             # The token leaves the address, so that it isn't bookmarked or passed on with a link.
             query = urlencode([pair for pair in request.args.items(True) if pair[0] != "token"])

@@ -13,10 +13,10 @@ from dash import Dash
 from flask import Response, current_app
 from waitress.server import create_server
 
+from analysis.data.logs import keep_values_out_of_logs
 from analysis.errors import InputError, listing
 from analysis.intake.sources import check_inside
 from analysis.workspace.jobs import end_own_jobs
-from analysis.workspace.logs import keep_values_out_of_logs
 from components.access import demand_token, is_loopback, refuse_other_sites, token_for
 
 # The upload script sends pieces of 8 MB.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.data.columns import cell_text
+from analysis.data.logs import RelayedError
 from analysis.data.names import folded
 from analysis.data.numbers import is_number
 from analysis.errors import InputError
@@ -84,7 +85,7 @@ def _workbook_rows(file: SourceFile) -> dict[str, Rows]:
         raise InputError(
             f"{file.name} {problem}. Copy the cells you need to a new workbook, or save it as .csv."
         ) from problem
-    except (ValueError, MemoryError, OSError) as problem:
+    except (RelayedError, MemoryError, OSError) as problem:
         raise InputError(
             f"{file.name} is damaged, locked with a password, or no workbook. "
             "Open it and save it again as .xlsx or .csv."

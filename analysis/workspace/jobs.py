@@ -15,10 +15,10 @@ from typing import Literal
 import psutil
 from filelock import FileLock
 
+from analysis.data.logs import keep_values_out_of_logs, without_values
 from analysis.data.progress import Progress
 from analysis.errors import InputError
 from analysis.workspace.files import write_whole
-from analysis.workspace.logs import keep_values_out_of_logs, without_values
 
 MOST_RUNNING, MOST_WAITING = 4, 20
 _REPORT_EVERY_S = 0.1

@@ -1,3 +1,10 @@
+// Plotly would cover a 3-D view with a notice of its own, which links to another site.
+Object.defineProperty(CohortShape, "hasWebGL", {
+  // Asked only when needed, and once: making a context is slow.
+  get: () => (CohortShape.foundWebGL ??= Boolean(document.createElement("canvas").getContext("webgl"))),
+});
+CohortShape.NO_WEBGL = "3-D needs WebGL, which this browser lacks or has switched off. Turn on its hardware acceleration, or use another browser.";
+
 // The 3-D drawing of one pane: a Mesh3d a surface, and rings of the mean as its ghost.
 CohortShape.Surfaces = class {
   constructor(camera) {
@@ -6,6 +13,7 @@ CohortShape.Surfaces = class {
     this.plot = element("div", { className: "plot" });
     const label = "3-D view. Drag or use the arrow keys to turn it, and the wheel or + and - to zoom.";
     this.element = element("div", { className: "surfaces", tabIndex: 0, role: "application", ariaLabel: label }, this.plot);
+    this.element.hidden = !CohortShape.hasWebGL;
     camera.steerFrom(this.element);
   }
 
@@ -14,6 +22,7 @@ CohortShape.Surfaces = class {
    * `cut` is a plane or null; `ghost` is a list of lines or null.
    */
   draw(style, shapes, colours, cut, ghost) {
+    if (!CohortShape.hasWebGL) return this.explain();
     const { asText, geometry } = CohortShape;
     // Two phases side by side are drawn smaller, to share the room of one.
     const placed = (points, beside) => (beside ? points.map((own, axis) => own.map((value) => 0.6 * value + (axis ? 0 : beside))) : points);
@@ -50,6 +59,13 @@ CohortShape.Surfaces = class {
       scene: { ...structuredClone(style.layout.scene), dragmode: false, camera: this.camera.forPlotly(this.element) },
     };
     return Plotly.react(this.plot, traces, layout, { ...style.config, responsive: false, scrollZoom: false, plotGlPixelRatio: Math.min(2, devicePixelRatio) });
+  }
+
+  /** Once for all panes. */
+  explain() {
+    const viewer = this.element.closest(".viewer") ?? this.element.parentElement;
+    if (viewer.querySelector(".no-webgl")) return;
+    viewer.prepend(CohortShape.element("p", { className: "no-webgl", role: "note" }, CohortShape.NO_WEBGL));
   }
 
   outline(lines, color, width) {

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import cohortshape as cs
+from analysis.workspace import jobs
 from analysis.workspace.jobs import Job
 
 
@@ -33,6 +34,10 @@ def crash(progress):
     os._exit(1)
 
 
+def fail_on_a_value(progress):
+    return {}["Jane" + " Doe"]
+
+
 def succeed(progress):
     progress("Working", 1, 1)
 
@@ -56,6 +61,32 @@ def test_a_job_that_ends_badly_says_so(tmp_path, work, status, message):
     state = wait_for(Job(tmp_path), lambda state: state.status != "running")
     assert state.status == status
     assert message in state.message
+
+
+def test_a_jobs_fault_is_logged_without_its_values(tmp_path, capfd):
+    Job(tmp_path).start(fail_on_a_value)
+    state, log = wait_for(Job(tmp_path), lambda state: state.status == "failed"), capfd.readouterr()
+    assert "in fail_on_a_value" in log.err
+    assert "Jane Doe" not in log.err + state.message
+
+
+def test_jobs_past_the_limits_wait_and_then_are_refused(tmp_path, monkeypatch):
+    for name, value in {"MOST_RUNNING": 1, "MOST_WAITING": 1, "_queue": []}.items():
+        monkeypatch.setattr(jobs, name, value)
+    first, second, third = (Job(tmp_path / name) for name in "abc")
+    first.start(linger_with_a_child)
+    second.start(succeed)
+    with pytest.raises(cs.InputError, match="which is the limit"):
+        third.start(succeed)
+    wait_for(second, lambda state: state.task.startswith("Waiting for other jobs"))
+    first.cancel()
+    wait_for(second, lambda state: state.status == "done")
+
+
+def test_a_job_whose_files_are_damaged_can_start_again(tmp_path):
+    for name in ("state.json", "process.json"):
+        (tmp_path / name).write_bytes(b"\0\xff{")
+    assert Job(tmp_path).state().status == "interrupted"
 
 
 def test_an_uploaded_file_appears_only_when_whole():

@@ -76,7 +76,7 @@ def test_a_newer_format_is_refused_but_listed_and_can_be_deleted():
     workspace = cs.Workspace()
     workspace.save(blob_study(), "a")
     (manifest,) = workspace.folder.glob("studies/*/study.json")
-    manifest.write_text(json.dumps({"format": store.FORMAT_VERSION + 1}))
+    manifest.write_bytes(json.dumps({"format": store.FORMAT_VERSION + 1}).encode())
     with pytest.raises(cs.InputError, match="newer CohortShape"):
         workspace.open("a")
     workspace.delete(workspace.studies()[0].name)

@@ -1,5 +1,6 @@
 """One reader a surface format. Each keeps the file's vertex count and order."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -141,7 +142,7 @@ def _read_vtk(reader: Any, path: Path) -> Mesh:
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
     vtkOutputWindow.SetInstance(log)
     try:
-        reader.SetFileName(str(path))
+        reader.SetFileName(os.fsencode(path))
         reader.Update()
     finally:
         vtkOutputWindow.SetInstance(usual)

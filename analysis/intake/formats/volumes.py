@@ -15,7 +15,7 @@ import numpy as np
 from analysis.data.arrays import Floats
 from analysis.data.masks import LabelMap, Mask
 from analysis.errors import CUT_OFF, InputError
-from analysis.intake.limits import MOST_FRAMES, MOST_VOXELS, check_count
+from analysis.intake.limits import MOST_FRAMES, MOST_VOXEL_ELONGATION, MOST_VOXELS, check_count
 from analysis.intake.sources import detached_file
 
 # No stream that gzip or zlib packed grows more than this.
@@ -180,6 +180,11 @@ def _label_map(values: Any, affine: Floats) -> LabelMap:
 
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine)) < 1e-12:
         raise InputError("has voxels of no size")
+    # Meshing a needle would take more memory than any volume.
+    if np.linalg.cond(affine[:3, :3]) > MOST_VOXEL_ELONGATION:
+        raise InputError(
+            f"has voxels over {MOST_VOXEL_ELONGATION:,} times as long as they are wide"
+        )
     labels = _whole_numbers(values)
     # Both the search and the comparisons run fastest along memory.
     along_memory = np.argsort(labels.strides)[::-1]

@@ -5,6 +5,10 @@ import traceback
 from typing import Any
 
 
+class RelayedError(RuntimeError):
+    """A fault in another process. Its message is that fault's `without_values`."""
+
+
 def without_values(fault: BaseException) -> str:
     """The traceback of a fault and its causes, with each one's type in place of its message."""
     parts: list[str] = []
@@ -13,6 +17,8 @@ def without_values(fault: BaseException) -> str:
     while link:
         code = f" (errno {cause.errno})" if isinstance(cause, OSError) else ""
         parts.insert(0, f"Traceback:\n{''.join(link.stack.format())}{type(cause).__name__}{code}")
+        if isinstance(cause, RelayedError):
+            parts.insert(0, str(cause))
         link, cause = link.__cause__ or link.__context__, cause.__cause__ or cause.__context__
     return "\n".join(parts)
 
