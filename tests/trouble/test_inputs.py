@@ -123,8 +123,8 @@ def test_a_folder_that_links_to_itself_is_listed_once(tmp_path):
 
 def test_accents_survive_where_the_default_encoding_is_not_utf_8(tmp_path):
     folder, script = tmp_path / "Étude du cœur", tmp_path / "script.py"
-    table = write_blobs(folder, 10, "{} é.vtp")[1]
-    table.assign(subject=table["subject"] + " é", größe=table["age"]).to_csv(
+    table = write_blobs(folder, 10, "é{}.vtp")[1]
+    table.assign(subject="é" + table["subject"], größe=table["age"]).to_csv(
         folder / "subjects.csv", index=False
     )
     script.write_bytes(
@@ -141,5 +141,5 @@ def test_accents_survive_where_the_default_encoding_is_not_utf_8(tmp_path):
         check=True,
     )
     study = cs.Workspace().open("É")
-    assert (study.subjects[0], study.table["größe"].count()) == ("s1 é", 10)
+    assert (study.subjects[0], study.table["größe"].count()) == ("és1", 10)
     assert "größe" in (tmp_path / "Étude du cœur out" / "report.html").read_text("utf-8")
