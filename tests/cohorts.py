@@ -1,5 +1,7 @@
 """Small simulated cohorts, and writers for the formats that users hold them in."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import trimesh
@@ -76,7 +78,7 @@ def write_mesh(path, vertices, faces=FACES, *, binary=True, version=51, cells=No
     else:
         writer = vtkXMLPolyDataWriter()
         writer.SetDataMode(2 if binary else 0)
-    writer.SetFileName(str(path))
+    writer.SetFileName(os.fsencode(path))
     writer.SetInputData(data)
     writer.Write()
     return path
