@@ -111,6 +111,15 @@ def test_imports_stay_within_the_named_folders_also_through_links(tmp_path):
         upload.files()
 
 
+def test_label_names_are_not_taken_from_beside_a_named_folder(tmp_path):
+    write_blobs(tmp_path / "data", 2)
+    (tmp_path / "labels.json").write_bytes(b'{"1": "liver"}')
+    for within, names in (((tmp_path,), {1: "liver"}), ((tmp_path / "data",), {})):
+        upload = cs.Workspace().new_upload()
+        upload.link(tmp_path / "data", within)
+        assert upload.draft().labels == names
+
+
 @pytest.mark.parametrize(
     ("query", "place", "message"),
     [

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from analysis.errors import InputError, listing
+from analysis.intake.sources import check_inside
 
 NAME_FILES = ("dataset.json", "labels.json")
 _LEFT_RIGHT = ("left", "right")
@@ -81,7 +82,9 @@ def label_names(preset_or_file: str | Path) -> dict[int, str]:
         ) from problem
 
 
-def names_among(files: list[Path], sources: list[Path]) -> dict[int, str]:
+def names_among(
+    files: list[Path], sources: list[Path], within: tuple[Path, ...] | None = None
+) -> dict[int, str]:
     """The names in a dataset.json or labels.json among the files, or beside their folder."""
     beside = [
         folder.absolute().parent / name
@@ -92,5 +95,7 @@ def names_among(files: list[Path], sources: list[Path]) -> dict[int, str]:
     for path in [*(file for file in files if file.name in NAME_FILES), *beside]:
         # Other tools use these names for other things.
         with suppress(InputError):
+            if within is not None:
+                check_inside(path, path.name, within)
             return label_names(path)
     return {}

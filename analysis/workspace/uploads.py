@@ -94,9 +94,13 @@ class Upload:
         )
 
     def files(self) -> list[SourceFile]:
+        return list_files(self.sources, self.folder / "unpacked", self._within)
+
+    @property
+    def _within(self) -> tuple[Path, ...] | None:
         saved = self.folder / "within.json"
-        within = _FOLDERS.validate_json(saved.read_bytes()) if saved.exists() else None
-        return list_files(self.sources, self.folder / "unpacked", within and (*within, self.folder))
+        folders = _FOLDERS.validate_json(saved.read_bytes()) if saved.exists() else None
+        return folders and (*folders, self.folder)
 
     @property
     def spec(self) -> ImportSpec:
@@ -170,7 +174,7 @@ def _draft(folder: Path, content_key: str, spec_key: str) -> Draft:
     upload = Upload(folder)
     contents = _reading(folder, upload._content_key(tables=False))
     files = upload.files()
-    labels = names_among([file.path for file in files], upload.sources)
+    labels = names_among([file.path for file in files], upload.sources, upload._within)
     tables, spec = upload.tables(), upload.spec
     features = chosen_features(tables, spec, beside_shapes=has_shape_files(files))
     sheets = [table.sheet for table in tables if table not in features]
