@@ -174,7 +174,7 @@ def killed_jobs(workspace, rng, count):
         assert job.state().status == "interrupted"
         workspace.start_job("stressed", "stress", spec)
         assert wait_for(job).status == "done"
-        found = workspace.slow_answer("stressed", "stress", spec)
+        found = workspace.ask("stressed", "stress", spec)
         assert repr(found) == repr(cs.stress(study, spec))
         yield
 

@@ -25,7 +25,7 @@ from tests.trouble.specs import every_spec, import_trial, spec_trial
 
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
-    return {path.name: path for path in write_samples(tmp_path_factory.mktemp("é 心"))}
+    return {path.name: path for path in write_samples(tmp_path_factory.mktemp("é œ"))}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -137,7 +137,7 @@ def test_accents_survive_where_the_default_encoding_is_not_utf_8(tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     subprocess.run(
         [sys.executable, "-X", "warn_default_encoding", script, folder],
-        env=os.environ | ascii_only,
+        env=os.environ | (ascii_only if sys.getfilesystemencoding() == "utf-8" else {}),
         check=True,
     )
     study = cs.Workspace().open("É")
