@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import zipfile
 import zlib
 
@@ -50,10 +51,10 @@ def _surfaces(folder):
         write_mesh(folder / name, POINTS, TRIANGLES)
     trimesh.Trimesh(POINTS, TRIANGLES).export(folder / "text.stl", "stl_ascii")
     reader, grid, writer = vtkXMLPolyDataReader(), vtkAppendFilter(), vtkXMLUnstructuredGridWriter()
-    reader.SetFileName(str(folder / "binary.vtp"))
+    reader.SetFileName(os.fsencode(folder / "binary.vtp"))
     grid.SetInputConnection(reader.GetOutputPort())
     writer.SetInputConnection(grid.GetOutputPort())
-    writer.SetFileName(str(folder / "binary.vtu"))
+    writer.SetFileName(os.fsencode(folder / "binary.vtu"))
     writer.Write()
     parts = {"pointset": POINTS, "triangle": TRIANGLES}
     arrays = [nibabel.gifti.GiftiDataArray(array, intent) for intent, array in parts.items()]
