@@ -1,8 +1,8 @@
 """A stored study and its history as one file, for a colleague or a backup."""
 
+import errno
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +39,11 @@ def unpacked(file: Path, within: Path) -> Iterator[Path]:
                 size = sum(own.file_size for own in members)
                 check_room(file.name, 2 * size, MOST_UNPACKED_BYTES, within)
                 archive.extractall(scratch, members)
-        except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError) as problem:
+        except Exception as problem:
+            # An offset before the file's start is EINVAL; any other errno is the disk's doing.
+            code = getattr(problem, "errno", None)
+            if isinstance(problem, InputError) or code not in (None, errno.EINVAL):
+                raise
             raise InputError(
                 f"{file.name} is no exported study, or is damaged or cut off."
             ) from problem
