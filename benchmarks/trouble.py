@@ -124,7 +124,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--each", type=int, default=1000, help="inputs for each reader and spec")
+    parser.add_argument("--each", type=int, default=500, help="inputs for each reader and spec")
     parser.add_argument("--small-disk", type=Path)
     options = parser.parse_args()
     # The libraries remark on many of the damaged files.

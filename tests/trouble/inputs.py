@@ -11,16 +11,19 @@ different   an altered file whose format has no checksum, read as a valid shape 
 import re
 import shutil
 from dataclasses import astuple
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from analysis.data.shapes import Mesh
 from analysis.errors import InputError
+from analysis.intake.features.cells import tables_among
+from analysis.intake.formats.images import open_image
 from analysis.intake.reading import read_all
 from analysis.intake.sources import SourceFile, list_files
-from analysis.intake.tables import read_sheets
+from analysis.workspace.workspace import Workspace
 
-CHECKSUMMED = (".gz", ".mgz", ".zip", ".xlsx")
+CHECKSUMMED = (".gz", ".mgz", ".zip", ".xlsx", ".cohortshape")
 # These state no length; and in the other text files, a cut within the last number can't be seen.
 OPEN_ENDED = (".obj", ".particles", ".fcsv", ".tps", ".csv", ".tsv")
 _LAST_NUMBER_BYTES = 8
@@ -75,8 +78,19 @@ def contents(path):
             return [[own.path.read_bytes()] for own in list_files([path], scratch)]
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    if path.stem == "table":
-        tables = [sheet.cells for sheet in read_sheets(file)]
+    if path.suffix == ".cohortshape":
+        with TemporaryDirectory() as scratch:
+            workspace = Workspace(scratch)
+            study = workspace.open(workspace.restore(path))
+            return [[study.version], *(own.vertices.tolist() for own in study.shapes)]
+    if path.name.startswith("image."):
+        try:
+            image = open_image(path)
+            return [image.affine.tolist(), image.voxels().tolist()]
+        except InputError as problem:
+            raise InputError(f"{path.name} {problem}") from problem
+    if path.name.startswith("table."):
+        tables = [own.sheet.cells for own in tables_among([file])]
         return [[list(cells.columns), *cells.to_numpy().tolist()] for cells in tables]
     reading = read_all([file])
     if reading.problems:

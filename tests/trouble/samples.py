@@ -5,15 +5,18 @@ import json
 import os
 import zipfile
 import zlib
+from tempfile import TemporaryDirectory
 
 import nibabel
 import nrrd
 import numpy as np
+import pydicom
 import trimesh
 from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLUnstructuredGridWriter
 
-from tests.cohorts import blobs, write_mesh
+import cohortshape as cs
+from tests.cohorts import blob_study, blobs, write_mesh
 from tests.organs import save_nifti
 
 _BALL = trimesh.creation.icosphere(1)
@@ -31,7 +34,7 @@ META_HEADER = (
 def write_samples(folder):
     """The files' paths. The data of the two detached headers lie beside them."""
     folder.mkdir(parents=True, exist_ok=True)
-    for write in (_surfaces, _volumes, _landmarks, _tables):
+    for write in (_surfaces, _volumes, _landmarks, _tables, _images, _exported_study):
         write(folder)
     with zipfile.ZipFile(folder / "cohort.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for name in ("binary.ply", "table.csv"):
@@ -102,3 +105,23 @@ def _tables(folder):
     table.to_csv(folder / "table.csv", index=False)
     table.to_csv(folder / "table.tsv", sep="\t", decimal=",", encoding="utf-16", index=False)
     table.to_excel(folder / "table.xlsx", index=False)
+    (folder / "table.csv.gz").write_bytes(
+        gzip.compress((folder / "table.csv").read_bytes(), mtime=0)
+    )
+
+
+def _images(folder):
+    grey = np.random.default_rng(0).integers(0, 900, LABELS.shape, np.int16)
+    nibabel.save(nibabel.Nifti1Image(grey, AFFINE), folder / "image.nii.gz")
+    nrrd.write(str(folder / "image.nrrd"), grey, {"spacings": [1.5, 1.5, 4]})
+    file = pydicom.Dataset()
+    file.SOPClassUID, file.SOPInstanceUID = pydicom.uid.MRImageStorage, "1.2.3"
+    file.set_pixel_data(grey[..., 0].copy(), "MONOCHROME2", 16, generate_instance_uid=False)
+    file.PixelSpacing, file.ImagePositionPatient = [1.5, 1], [-30, 12, 17]
+    file.save_as(folder / "image.dcm", enforce_file_format=True)
+
+
+def _exported_study(folder):
+    with TemporaryDirectory() as scratch:
+        cs.Workspace(scratch).save(blob_study(4), "a")
+        cs.Workspace(scratch).export("a", folder / "study.cohortshape")
