@@ -6,7 +6,8 @@ Object.assign((window.CohortShape ??= {}), {
     const reply = await fetch(root + path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) }).catch(() => {
       throw new Error("CohortShape is no longer running.");
     });
-    if (!reply.ok) throw new Error(reply.status === 400 ? await reply.text() : "Something went wrong. The terminal that runs CohortShape has the details.");
+    if (!reply.ok) throw new Error("Something went wrong. The terminal that runs CohortShape has the details.");
+    if (reply.headers.get("Content-Type").startsWith("text/plain")) throw new Error(await reply.text());
     return reply;
   },
 

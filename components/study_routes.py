@@ -37,7 +37,7 @@ _PAGE_OF = {
 
 def add_study_routes(app: Dash, workspace: Workspace) -> None:
     def route(path: str) -> Callable[[Callable[..., Response]], Any]:
-        """A handler takes the request's JSON. A user's problem comes back as plain text."""
+        """A handler takes the request's JSON. A user's problem is a reply in plain text."""
 
         def register(handle: Callable[..., Response]) -> Any:
             @wraps(handle)
@@ -45,7 +45,7 @@ def add_study_routes(app: Dash, workspace: Workspace) -> None:
                 try:
                     return handle(request.get_json(), **parts)
                 except (InputError, OSError) as problem:
-                    return Response(str(problem), 400, mimetype="text/plain")
+                    return Response(str(problem), mimetype="text/plain")
 
             return app.server.post(app.config.routes_pathname_prefix + path)(handled)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.data.study import Study
 from analysis.workflows.mode_result import ModeEvidence, ModePicture
@@ -21,6 +22,15 @@ class IndexDistribution(Result):
     spec: ModeSpec
     picture: ModePicture
     evidence: ModeEvidence
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The score at each percentile, and the measurements of its shape."""
+        rows = {
+            key: {"score": own["score"], **own["measurements"]}
+            for key, own in self.to_dict().items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("percentile")
 
     def to_dict(self) -> dict[str, Any]:
         scores = np.percentile(self.evidence.scores, PERCENTILES).tolist()

@@ -45,7 +45,7 @@ def radiomics(
     lists = {
         name: split(getattr(spec, name)) for name in ("approaches", "selectors", "classifiers")
     }
-    ask_and_show(study, "radiomics", RadiomicsSpec(**vars(spec) | lists), output, shared)
+    ask_and_show(study, "radiomics", RadiomicsSpec.from_dict(vars(spec) | lists), output, shared)
 
 
 def repeatability(

@@ -84,7 +84,6 @@ def test_the_page_exports_the_apis_numbers_and_a_colleague_restores_them(
     dialog.get_by_label("Mesh at").fill("9")
     dialog.get_by_role("button", name="STL").click()
     expect(dialog.get_by_role("alert")).to_contain_text("from -3 to 3")
-    page.expected_complaints.append("status of 400")
 
     file = saved(page, dialog.get_by_role("button", name="Study file"), tmp_path)
     page.goto(address)

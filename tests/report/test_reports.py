@@ -69,10 +69,9 @@ def test_a_report_names_nobody_and_reruns_exactly(workspace, command, tmp_path, 
     assert re.match(r"<[A-Z][\w ]+", repr(again))
     assert len(repr(again)) < 900
 
-    if question != "embedding":
-        for file in cs.export(result, tmp_path / "more", "xlsx"):
-            cells = [cell for row in openpyxl.load_workbook(file).active for cell in row]
-            assert "f" not in {cell.data_type for cell in cells}
+    for file in cs.export(result, tmp_path / "more", "xlsx"):
+        cells = [cell for row in openpyxl.load_workbook(file).active for cell in row]
+        assert "f" not in {cell.data_type for cell in cells}
 
 
 def test_the_flow_adds_up_and_the_methods_give_what_was_really_used(workspace, tmp_path):

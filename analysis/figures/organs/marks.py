@@ -29,7 +29,7 @@ def organ_name(found: Outliers, organ: int) -> str:
 
 def subject_points(found: Outliers, organ: int, rows: Ints, size: float) -> dict[str, Any]:
     """Markers in the organ's colour, or else in the colour of the chosen column."""
-    symbol: Any = "circle" if organ == CENTRES else _SYMBOLS[organ % len(_SYMBOLS)]
+    symbol: Any = _symbol(organ)
     joint = found.survey.coinertia
     if found.embedding == "mcia" and joint and not joint.fitted[rows].all():
         symbol = np.where(joint.fitted[rows], symbol, f"{symbol}-open").tolist()
@@ -44,8 +44,15 @@ def subject_points(found: Outliers, organ: int, rows: Ints, size: float) -> dict
         "x": x,
         "y": y,
         "marker": marker,
+        "showlegend": False,
         **identified(found, organ, rows),
     }
+
+
+def organ_key(found: Outliers, organ: int) -> dict[str, Any]:
+    """The legend's entry for an organ, which its first point, hollow or tinted, can't stand for."""
+    colour = INK if found.spec.colour else organ_colour(organ)
+    return _entry(organ_name(found, organ), colour, _symbol(organ))
 
 
 def identified(found: Outliers, organ: int, rows: Ints) -> dict[str, Any]:
@@ -69,17 +76,29 @@ def colour_key(found: Outliers) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         }
         scale = {"colorscale": colour_scale(SIZE_SCALE[1:]), "colorbar": bar}
         return [], {"coloraxis": scale | {"cmin": column.min(), "cmax": column.max()}}
-    entry = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
-    return [
-        entry | {"name": as_text(level), "marker": {"color": colour, "size": 9}}
-        for level, colour in list(_levels(column).items())[: len(SERIES)]
-    ], {}
+    return [_entry(*own) for own in list(_levels(column).items())[: len(SERIES)]], {}
 
 
 def named_axes(found: Outliers) -> dict[str, Any]:
     return {
         f"{name}axis": axis(f"{METHODS[found.embedding]} {number + 1}")
         for name, number in zip("xy", found.axes, strict=True)
+    }
+
+
+def _symbol(organ: int) -> str:
+    return "circle" if organ == CENTRES else _SYMBOLS[organ % len(_SYMBOLS)]
+
+
+def _entry(name: str, colour: str, symbol: str = "circle") -> dict[str, Any]:
+    marker = {"color": colour, "size": 9, "symbol": symbol}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [None],
+        "y": [None],
+        "name": as_text(name),
+        "marker": marker,
     }
 
 

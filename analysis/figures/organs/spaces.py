@@ -12,6 +12,7 @@ from analysis.figures.organs.marks import (
     identified,
     named_axes,
     organ_colour,
+    organ_key,
     organ_name,
     subject_points,
 )
@@ -21,7 +22,15 @@ from analysis.workflows.organs.outliers import CENTRES, Outliers
 from analysis.workflows.organs.spaces import Coinertia
 
 _TIGHT, _LOOSE, _MARKED, _NAMED_VARIABLES = CONTROL, SERIES[0], 3, 400
-_LEGEND_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0}
+_LEGEND_BELOW = {
+    "itemclick": False,
+    "itemdoubleclick": False,
+    "orientation": "h",
+    "yref": "container",
+    "y": 0,
+    "yanchor": "bottom",
+    "x": 0,
+}
 
 
 def space_panels(found: Outliers) -> dict[str, Panel]:
@@ -31,7 +40,7 @@ def space_panels(found: Outliers) -> dict[str, Panel]:
         rows, (entries, bar) = found.bagplots[organ][0], colour_key(found)
         points = subject_points(found, organ, rows, 8 if len(rows) < 300 else 5)
         figure = {
-            "data": [points | {"showlegend": False}, *entries],
+            "data": [points, *entries],
             "layout": layout(hovermode="closest", legend=_LEGEND_BELOW, **named_axes(found), **bar),
         }
         words = "Each subject, by all their organs together. Bagplots shows each organ's own space."
@@ -151,7 +160,10 @@ def _sample_space(found: Outliers, joint: Coinertia) -> Figure:
     traces = [spokes(everyone, faint, 1)]
     for organ in joint.organs:
         rows = np.flatnonzero(np.isfinite(found.points(organ)[:, 0]))
-        traces.append(subject_points(found, organ, rows, 4.5 if crowded else 7))
+        traces += [
+            subject_points(found, organ, rows, 4.5 if crowded else 7),
+            organ_key(found, organ),
+        ]
     traces.append(subject_points(found, CENTRES, everyone, 3 if crowded else 4))
     labels = []
     for colour, marked in _extremes(found.distances).items():

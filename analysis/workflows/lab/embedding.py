@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.data.arrays import Floats, Outcome
 from analysis.data.study import Study
@@ -30,6 +31,11 @@ class Embedding(Result):
     explained: dict[str, float]
     strongest: str
     strongest_values: Floats
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        axes = {f"{kind}, {n + 1}": own[:, n] for kind, own in self.points.items() for n in (0, 1)}
+        return pd.DataFrame(axes, pd.Index(self.ids, name="subject"))
 
     def to_dict(self) -> dict[str, Any]:
         return {"method": "isomap", "n": len(self.ids), "explained_by_confounders": self.explained}
