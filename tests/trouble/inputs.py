@@ -56,7 +56,8 @@ def renumbered(content, rng):
 def spliced(content, rng):
     """A stretch is lost, doubled or zeroed, as by a bad copy."""
     start = _place(content, rng)
-    stop = start + rng.choice([1, 4, 30, 512])
+    # Never all of it: a gzip file twice over is a valid one.
+    stop = start + min(rng.choice([1, 4, 30, 512]), len(content) // 2)
     stretch = content[start:stop]
     return content[:start] + rng.choice([b"", stretch * 2, bytes(len(stretch))]) + content[stop:]
 

@@ -67,6 +67,17 @@ def test_a_crash_in_a_native_reader_leaves_out_that_file_alone(tmp_path):
     assert "s2.obj" in reasons(study)["s2"]
 
 
+def test_a_workbook_with_one_changed_digit_is_refused(samples, tmp_path):
+    path = tmp_path / "table.xlsx"
+    with zipfile.ZipFile(samples[path.name]) as packed, zipfile.ZipFile(path, "w") as plain:
+        for name in packed.namelist():
+            plain.writestr(name, packed.read(name))
+    assert contents(path) == contents(samples[path.name])
+    path.write_bytes(path.read_bytes().replace(b"<v>5", b"<v>9", 1))
+    with pytest.raises(cs.InputError, match=r"table\.xlsx is damaged"):
+        contents(path)
+
+
 def test_a_helper_that_runs_away_is_stopped_and_replaced():
     helper, allowance = isolation.Helper(), isolation.Allowance(50e6, 0.1)
     with pytest.raises(isolation.StoppedError, match="far more memory or time"):

@@ -1,14 +1,20 @@
 """The cells of a workbook, as calamine reads them."""
 
+import zipfile
 from pathlib import Path
 from typing import Any
 
+from analysis.errors import CUT_OFF, InputError
 from analysis.intake.limits import MOST_CELLS, check_count
 
 
 def read_workbook(path: Path) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineWorkbook
 
+    # calamine stops reading a sheet before its checksum, and so takes damaged cells as they come.
+    with path.open("rb") as stream:
+        if stream.read(2) == b"PK" and zipfile.ZipFile(stream).testzip():
+            raise InputError(CUT_OFF)
     grids = {}
     with CalamineWorkbook.from_path(path) as workbook:
         for name in workbook.sheet_names:
