@@ -2,11 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from analysis.data.arrays import Floats, Ints
 from analysis.data.roles import Role
+from analysis.data.stacks import slices
 from analysis.errors import InputError
 
 
@@ -70,11 +72,12 @@ class ShapeSet:
                 f"with vertex numbers from 0 to {shape[1] - 1}."
             )
         if not self.digest:
-            if not np.isfinite(self.vertices).all():
-                raise InputError(f"{self.name} has coordinates that are NaN or infinite.")
             digest = hashlib.sha256(repr(self.ids).encode())
-            for array in (self.vertices, faces):
-                digest.update(np.ascontiguousarray(array).ravel().data)
+            for rows in slices(shape[0], 3 * shape[1]):
+                if not np.isfinite(own := self.vertices[rows]).all():
+                    raise InputError(f"{self.name} has coordinates that are NaN or infinite.")
+                digest.update(np.ascontiguousarray(own).ravel().data)
+            digest.update(np.ascontiguousarray(faces).ravel().data)
             object.__setattr__(self, "digest", digest.hexdigest())
         self.vertices.flags.writeable = self.faces.flags.writeable = False
 
@@ -84,10 +87,14 @@ class ShapeSet:
 
     def of(self, subjects: tuple[str, ...]) -> Floats:
         """The vertices of these subjects, in their order."""
-        if subjects == self.ids:
-            return self.vertices
-        row = {subject: index for index, subject in enumerate(self.ids)}
-        return self.vertices[[row[subject] for subject in subjects]]
+        return self.vertices if subjects == self.ids else self.vertices[self.rows_of(subjects)]
+
+    def rows_of(self, subjects: tuple[str, ...]) -> Ints:
+        return np.array([self._rows[subject] for subject in subjects], int)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {subject: row for row, subject in enumerate(self.ids)}
 
     def __repr__(self) -> str:
         return f"<ShapeSet {self.name}: {len(self.ids)} x {self.vertices.shape[1]} vertices>"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from analysis.data.arrays import Floats
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, Role
 from analysis.data.shapes import ShapeSet
+from analysis.data.stacks import slices
 from analysis.data.study import Study
 from analysis.methods.geometry.surface import volumes_and_areas
 from analysis.workflows.memo import memo_of
@@ -47,7 +49,11 @@ class Measurement:
 def sizes_of(vertices: Floats, template: Template) -> Sizes:
     none = np.full(len(vertices), np.nan)
     if not template.closure.faces.size:
-        centroid_size = np.sqrt(vertices.var(axis=1, dtype=float).sum(axis=1) * vertices.shape[1])
+        spreads = [
+            vertices[rows].var(axis=1, dtype=float).sum(axis=1)
+            for rows in slices(len(vertices), vertices[0].size)
+        ]
+        centroid_size = np.sqrt(np.concatenate(spreads) * vertices.shape[1])
         return Sizes(none, none, none, centroid_size / 10)
     volumes, areas = volumes_and_areas(vertices, template.closure)
     if template.wall is None:
@@ -58,6 +64,16 @@ def sizes_of(vertices: Floats, template: Template) -> Sizes:
         vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base)
     )
     return Sizes(volumes / 1000, areas / 100, wall / 100, np.linalg.norm(base - apex, axis=1) / 10)
+
+
+_cohort_sizes: WeakKeyDictionary[ShapeSet, Sizes] = WeakKeyDictionary()
+
+
+def cohort_sizes(shapes: ShapeSet) -> Sizes:
+    """Worked out once, since they depend on neither the alignment nor who is analysed."""
+    if shapes not in _cohort_sizes:
+        _cohort_sizes[shapes] = sizes_of(shapes.vertices, template_of(shapes))
+    return _cohort_sizes[shapes]
 
 
 class _Heart:
@@ -167,5 +183,4 @@ def measure(study: Study) -> pd.DataFrame:
 
 def _sizes_by_subject(study: Study, shapes: ShapeSet) -> Sizes:
     rows = pd.Index(shapes.ids).get_indexer(study.table.index)
-    sizes = sizes_of(shapes.vertices, template_of(shapes))
-    return sizes.mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))
+    return cohort_sizes(shapes).mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))

@@ -10,6 +10,7 @@ from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.methods.geometry.surface import outward_normals
+from analysis.methods.statistics.contrast import ALL_FLIPPED_UP_TO, HEAVIEST_FLIPPED
 from analysis.methods.statistics.discriminant import Discriminant
 from analysis.methods.statistics.validation import cross_validate
 from analysis.workflows.deformation import Deformation
@@ -188,9 +189,10 @@ class ModeAnalysis(Setting):
             notes.append(
                 "Size is removed from the shapes, but not from the subjects' measurements."
             )
-        if self.space.variance_kept < 1 - 1e-4:
+        notes += self.space.notes
+        if len(self.sample.ids) > ALL_FLIPPED_UP_TO:
             notes.append(
-                f"The cohort is so large that it was reduced to {len(self.space.axes)} axes, which "
-                f"hold {self.space.variance_kept:.1%} of the variance."
+                f"The tests flip the signs of the {HEAVIEST_FLIPPED:,} subjects who weigh most, "
+                "and draw the others' sum from its normal limit."
             )
         return notes

@@ -26,6 +26,8 @@ from analysis.workflows.result import Result, answers
 from analysis.workflows.shape_space import aligned_to
 
 _TIMES_THE_FARTHEST = 1.75
+# Half of so many subjects give nearly the model of all, in a ninth of the time of ten folds.
+_HALVES_ABOVE = 5000
 _PERSON_COLUMNS = (["person"], ["patient"], ["participant"])
 _VISIT_COLUMNS = (["visit"], ["date"], ["age"])
 THE_PATIENT = "the patient"
@@ -135,6 +137,8 @@ def patient(
         notes.append(
             f"No percentile is given, and the ranges are extrapolated: {listing(visit.beyond)}."
         )
+    if scorer.in_halves:
+        notes.append("In so large a cohort, the others' scores are held out in two halves.")
     if scorer.wall and not scorer.wall.is_oriented:
         notes.append(
             "The study has no RV, so the bullseye's septum is assumed to lie towards -x of "
@@ -205,10 +209,12 @@ class _Scorer:
     def __init__(self, analysis: ModeAnalysis) -> None:
         self.analysis, sample, space = analysis, analysis.sample, analysis.space
         is_case, recipe = sample.groups("Placing a patient"), analysis.spec.recipe
+        self.in_halves = len(is_case) > _HALVES_ABOVE
+        folds = analysis.folds() % 2 if self.in_halves else analysis.folds()
         with analysis.threads():
             self.model = analysis.training().fit(recipe)
             scores = cross_validate(
-                analysis.shapes, sample.design, is_case, [recipe], analysis.folds()
+                analysis.shapes, sample.design, is_case, [recipe], folds, with_baseline=False
             ).scores[0]
         self.scores, self.controls = (scores[is_case], scores[~is_case]), ~is_case
         self.picture, self.wall = analysis.picture(), wall_of(analysis)

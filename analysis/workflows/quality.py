@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.inspection import Inspection, Place
 from analysis.data.shapes import Mesh, ShapeSet
+from analysis.data.stacks import slices
 from analysis.data.study import Study
 from analysis.errors import InputError
-from analysis.methods.geometry.procrustes import generalised_procrustes, placed_on
+from analysis.methods.geometry.procrustes import align, placed_on
 from analysis.methods.statistics.shape_model import ModelQuality, model_quality
 from analysis.methods.threads import threads_for
 from analysis.workflows.memo import memo_of
@@ -48,7 +50,16 @@ def quality(study: Study, seed: int = 0) -> Quality:
     return Quality(surface_table(study), model_table(study, seed))
 
 
+_surface_tables: WeakKeyDictionary[Study, pd.DataFrame] = WeakKeyDictionary()
+
+
 def surface_table(study: Study) -> pd.DataFrame:
+    if study not in _surface_tables:
+        _surface_tables[study] = _surface_table(study)
+    return _surface_tables[study].copy(deep=False)
+
+
+def _surface_table(study: Study) -> pd.DataFrame:
     key = f"from the mean {[shapes.digest for shapes in study.shapes]}"
     distances = memo_of(study).get(
         key, list[list[float]], lambda: list(map(_from_mean, study.shapes))
@@ -58,18 +69,25 @@ def surface_table(study: Study) -> pd.DataFrame:
         for shapes, own in zip(study.shapes, distances, strict=True)
         for subject, distance in zip(shapes.ids, own, strict=True)
     }
-    inspected = {inspection.place: inspection for inspection in study.inspections}
+    inspected = {inspection.place: vars(inspection) for inspection in study.inspections}
     columns = dict.fromkeys(place[1:] for place in (*from_mean, *inspected))
-    rows = []
-    for subject in dict.fromkeys([*study.subjects, *(place[0] for place in inspected)]):
-        for place in ((subject, *column) for column in columns):
-            usual = Inspection(*place, "complete" if place in from_mean else "missing")
-            own = vars(inspected.get(place, usual))
-            rows.append(
-                own | {"in_study": place in from_mean, "from_mean_mm": from_mean.get(place)}
-            )
+    subjects = dict.fromkeys([*study.subjects, *(place[0] for place in inspected)])
+    places = [(subject, *column) for subject in subjects for column in columns]
+    usual = vars(Inspection("", "", "", "complete"))
+    rest = list(usual.values())[4:]
+    rows = [
+        inspected[place].values()
+        if place in inspected
+        else (*place, "complete" if place in from_mean else "missing", *rest)
+        for place in places
+    ]
     figures = ["volume_ml", "area_cm2", "cleaned_ml", "fit_mm", "folded_percent", "from_mean_mm"]
-    table = pd.DataFrame(rows).astype(dict.fromkeys(figures, float))
+    table = (
+        pd.DataFrame(map(tuple, rows), columns=list(usual))
+        .assign(in_study=[place in from_mean for place in places])
+        .assign(from_mean_mm=list(map(from_mean.get, places)))
+        .astype(dict.fromkeys(figures, float))
+    )
     # Each against its own structure, since a liver is allowed more millimetres than a parotid.
     distance = table["fit_mm"].fillna(table["from_mean_mm"])
     usual_distance = distance.groupby(
@@ -87,9 +105,14 @@ def model_table(study: Study, seed: int = 0) -> pd.DataFrame:
         space = None
     if space is None or len(space.ids) < 4:
         return pd.DataFrame(columns=list(ModelQuality.__annotations__)).rename_axis("modes")
-    with threads_for(space.coordinates.size):
-        found = model_quality(space.coordinates, len(space.mean), np.random.default_rng(seed))
-    table = pd.DataFrame(vars(found))
+
+    def judge() -> ModelQuality:
+        with threads_for(space.coordinates.size):
+            return model_quality(space.coordinates, len(space.mean), np.random.default_rng(seed))
+
+    found = memo_of(study).get(f"model quality {study.version} {seed}", ModelQuality, judge)
+    # The shares are of all variance, also where the space holds only most of it.
+    table = pd.DataFrame(vars(found) | {"compactness": found.compactness * space.variance_kept})
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="modes"))
 
 
@@ -110,6 +133,8 @@ def overlay(study: Study, place: Place) -> tuple[Mesh | None, Mesh | None, str]:
 
 
 def _from_mean(shapes: ShapeSet) -> list[float]:
-    aligned = generalised_procrustes(shapes.vertices)
-    aligned -= aligned.mean(axis=0)
-    return np.sqrt(np.einsum("nij,nij->n", aligned, aligned) / aligned.shape[1]).tolist()
+    alignment, squares = align(shapes.vertices), np.empty(len(shapes.ids))
+    for rows in slices(len(squares), alignment.mean.size):
+        offsets = alignment[rows] - alignment.mean
+        squares[rows] = np.einsum("nij,nij->n", offsets, offsets)
+    return np.sqrt(squares / len(alignment.mean)).tolist()

@@ -61,7 +61,8 @@ class Setting:
             raise InputError(
                 "IMCA compares two groups' densities. For a continuous outcome, use PLS."
             )
-        self.shapes = self.space.coordinates[self.sample.rows]
+        everyone = len(self.sample.rows) == len(self.space.ids)
+        self.shapes = self.space.coordinates[slice(None) if everyone else self.sample.rows]
 
     def threads(self, with_imca: bool = False) -> AbstractContextManager[None]:
         # IMCA alternates between NumPy's and SciPy's BLAS, whose idle threads spin on the cores.

@@ -4,17 +4,19 @@ It uses no outcome, so it may stand outside the folds.
 """
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.data.shapes import ShapeSet
+from analysis.data.stacks import Joined, slices
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.methods.geometry.defects import radius
-from analysis.methods.geometry.procrustes import generalised_procrustes, placed_on
-from analysis.methods.statistics.pca import principal_components
-from analysis.workflows.measure import Sizes, sizes_of
+from analysis.methods.geometry.procrustes import align, placed_on
+from analysis.methods.statistics.pca import leading_components, principal_components
+from analysis.workflows.measure import Sizes, cohort_sizes
 from analysis.workflows.memo import memo_of
 from analysis.workflows.stage import Stage, set_stage
 from analysis.workflows.template import Template, template_of
@@ -49,6 +51,15 @@ class ShapeSpace:
     def displacements(self, directions: Floats) -> Floats:
         """Turn directions (k, n_axes) into vertex displacements (k, n_vertices, 3), in mm."""
         return (directions.astype(np.float32) @ self.axes).reshape(len(directions), -1, 3)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.variance_kept >= 1 - 1e-4:
+            return []
+        return [
+            f"The cohort is so large that it was reduced to {len(self.axes)} axes, which "
+            f"hold {min(self.variance_kept, 0.999):.1%} of the variance."
+        ]
 
     @property
     def spans(self) -> list[slice]:
@@ -103,39 +114,42 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
     templates = [template_of(shapes) for shapes in sets]
     stage, places = set_stage(study, sets)
     spans = _spans(templates)
-    aligned = np.empty((len(ids), spans[-1].stop, 3))
-    for members in _blocks(sets):
-        together = generalised_procrustes(
-            np.concatenate([sets[i].of(ids) for i in members], axis=1),
-            remove_size=remove_size,
-            place=np.concatenate([places[i] for i in members]),
+    blocks = [
+        (
+            np.r_[tuple(spans[i] for i in members)],
+            align(
+                Joined(
+                    [sets[i].vertices for i in members], [sets[i].rows_of(ids) for i in members]
+                ),
+                remove_size=remove_size,
+                place=np.concatenate([places[i] for i in members]),
+            ),
         )
-        for i, span in zip(members, _spans([templates[i] for i in members]), strict=True):
-            aligned[:, spans[i]] = together[:, span]
-    mean = aligned.mean(axis=0)
-    aligned -= mean
-    centred = aligned.reshape(len(ids), -1)
-    total = np.vdot(centred, centred)
+        for members in _blocks(sets)
+    ]
+    # The blocks are reduced one after the other, and the axes then put in the sets' order.
+    order = np.argsort(np.concatenate([vertices for vertices, _ in blocks]))
+    mean = np.concatenate([alignment.mean for _, alignment in blocks])
+
+    def centred(rows: slice, kind: type) -> Floats:
+        found = np.empty((rows.stop - rows.start, *mean.shape), kind)
+        for some in slices(len(found), mean.size):
+            own = slice(rows.start + some.start, rows.start + some.stop)
+            parts = [alignment[own] - alignment.mean for _, alignment in blocks]
+            np.concatenate(parts, axis=1, out=found[some])
+        return found.reshape(len(found), -1)
+
+    if min(len(ids), mean.size) <= EXACT_UP_TO:
+        whole = centred(slice(0, len(ids)), np.float64)
+        axes, total = principal_components(whole)[0], float(np.vdot(whole, whole))
+        coordinates = whole @ axes.T
+    else:
+        axes, coordinates, total = leading_components(
+            lambda rows: centred(rows, np.float32), (len(ids), mean.size), TRUNCATED_AXES
+        )
     if total < 1e-10 * len(ids) * stage.radius**2 * len(mean):
         raise InputError("All subjects have the same shape. Check that the files aren't copies.")
-    axes, coordinates = _reduced(centred)
+    axes = axes.astype(np.float32).take((3 * order[:, None] + np.arange(3)).ravel(), axis=1)
     kept = float(np.vdot(coordinates, coordinates) / total)
-    sizes = [sizes_of(s.of(ids), template) for s, template in zip(sets, templates, strict=True)]
-    return ShapeSpace(
-        ids, mean, axes.astype(np.float32), coordinates, kept, stage, templates, sizes
-    )
-
-
-def _reduced(centred: Floats) -> tuple[Floats, Floats]:
-    if min(centred.shape) <= EXACT_UP_TO:
-        axes = principal_components(centred)[0]
-        return axes, centred @ axes.T
-    from sklearn.utils.extmath import randomized_range_finder
-
-    # The random start mixes subjects, not coordinates, so the cohort's orientation can't matter.
-    span = randomized_range_finder(
-        centred.T.astype(np.float32), size=TRUNCATED_AXES, n_iter=1, random_state=0
-    )
-    within = centred @ span
-    turn = principal_components(within)[0]
-    return turn.astype(np.float32) @ span.T, within @ turn.T
+    sizes = [cohort_sizes(shapes).mapped(itemgetter(shapes.rows_of(ids))) for shapes in sets]
+    return ShapeSpace(ids, mean[order], axes, coordinates, kept, stage, templates, sizes)

@@ -1,8 +1,11 @@
 """Rigid alignment of shapes in correspondence. Nothing here mirrors a shape."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from analysis.data.arrays import Floats
+from analysis.data.stacks import Stack, rereadable, slices
 
 _TOLERANCE = 1e-10
 _MOST_ROUNDS = 200
@@ -21,10 +24,34 @@ def placed_on(shape: Floats, target: Floats) -> Floats:
     return centred @ best_rotations(centred.T @ target) + target.mean(axis=0)
 
 
+@dataclass(frozen=True)
+class Alignment:
+    """Shape k is aligned as `shape @ turns[k] + shifts[k]`; `mean` is the aligned shapes' mean."""
+
+    shapes: Stack
+    turns: Floats
+    shifts: Floats
+    mean: Floats
+
+    def __getitem__(self, rows: slice) -> Floats:
+        aligned = np.asarray(self.shapes[rows], np.float64) @ self.turns[rows]
+        # Broadcasting over an axis of three is several times slower.
+        aligned.reshape(len(aligned), -1)[...] += np.tile(self.shifts[rows], len(self.mean))
+        return aligned
+
+
 def generalised_procrustes(
     shapes: Floats, *, remove_size: bool = False, place: Floats | None = None
 ) -> Floats:
-    """Align shapes to their common mean.
+    """The shapes, aligned as by `align`."""
+    alignment, aligned = align(shapes, remove_size=remove_size, place=place), np.empty(shapes.shape)
+    for rows in slices(len(shapes), shapes[0].size):
+        aligned[rows] = alignment[rows]
+    return aligned
+
+
+def align(shapes: Stack, *, remove_size: bool = False, place: Floats | None = None) -> Alignment:
+    """Align shapes to their common mean. A large cohort is read anew in each round.
 
     Parameters
     ----------
@@ -36,26 +63,40 @@ def generalised_procrustes(
         first shape.
     """
     count, vertices, _ = shapes.shape
-    # With coordinates as rows, a round is two matrix products over the whole cohort.
-    rows = np.array(shapes.transpose(0, 2, 1), dtype=np.float64, order="C")
-    place = np.asarray(shapes[0] if place is None else place, np.float64)
-    rows -= rows.mean(axis=2, keepdims=True)
-    if remove_size:
-        sizes = np.sqrt(np.einsum("nij,nij->n", rows, rows))
-        rows *= (sizes.mean() / sizes)[:, None, None]
-    stacked = rows.reshape(3 * count, vertices)
-    is_flat = not rows[:, 2].any()
-    mean = rows[0] if is_flat else (place - place.mean(axis=0)).T
+    each_batch = rereadable(lambda rows: _as_rows(shapes[rows]), count, 3 * vertices)
+    centres, sizes, is_flat = np.empty((count, 3, 1)), np.ones(count), True
+    for rows, own in each_batch():
+        centres[rows] = own.mean(axis=2, keepdims=True)
+        is_flat = is_flat and not np.ptp(own[:1, 2]) and not np.ptp(own[:, 2], axis=1).any()
+        if remove_size:
+            sizes[rows] = np.sqrt(own.var(axis=2).sum(axis=1))
+    first, scales = np.asarray(shapes[:1][0], np.float64), (sizes.mean() / sizes)[:, None, None]
+    place = first if place is None else np.asarray(place, np.float64)
+    # Against a centred mean, a shape's own centre drops out.
+    mean = _centred((first if is_flat else place).T)
+    turns = np.empty((count, 3, 3))
     for _ in range(_MOST_ROUNDS):
-        covariances = (stacked @ mean.T).reshape(count, 3, 3)
-        if is_flat:
-            # Turning a 2-D shape over would mirror it, so hold its normal in place.
-            covariances[:, 2, 2] = np.abs(covariances).sum(axis=(1, 2))
-        rotations = best_rotations(covariances)
-        previous, mean = mean, rotations.reshape(3 * count, 3).T @ stacked / count
+        total = np.zeros((3, vertices))
+        for rows, own in each_batch():
+            stacked = own.reshape(-1, vertices)
+            covariances = (stacked @ mean.T).reshape(-1, 3, 3)
+            if is_flat:
+                # Turning a 2-D shape over would mirror it, so hold its normal in place.
+                covariances[:, 2, 2] = np.abs(covariances).sum(axis=(1, 2))
+            turns[rows] = best_rotations(covariances) * scales[rows]
+            total += turns[rows].reshape(-1, 3).T @ stacked
+        previous, mean = mean, _centred(total) / count
         if np.linalg.norm(mean - previous) <= _TOLERANCE * np.linalg.norm(mean):
             break
-    rotations = rotations @ best_rotations(mean @ place)
-    aligned = np.matmul(rows.transpose(0, 2, 1), rotations)
-    aligned.reshape(count, -1)[...] += np.tile(place.mean(axis=0), vertices)
-    return aligned
+    onto, middle = best_rotations(mean @ place), place.mean(axis=0)
+    turns = turns @ onto
+    return Alignment(shapes, turns, middle - (centres * turns).sum(axis=1), mean.T @ onto + middle)
+
+
+def _as_rows(shapes: Floats) -> Floats:
+    # With coordinates as rows, a round is two matrix products.
+    return np.ascontiguousarray(shapes.transpose(0, 2, 1), np.float64)
+
+
+def _centred(rows: Floats) -> Floats:
+    return rows - rows.mean(axis=1, keepdims=True)

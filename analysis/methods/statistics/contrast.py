@@ -7,8 +7,10 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from analysis.data.arrays import Floats, Outcome
+from analysis.methods.statistics.pca import square_root
 
 _FLIPS_AT_ONCE = 250
+ALL_FLIPPED_UP_TO, HEAVIEST_FLIPPED = 5000, 1000
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,7 @@ class Contrast:
             x, y, z = (np.square(rows.astype(np.float32) @ own) for own in by_axis)
             return x + y + z
 
-        # The triangular factor has the terms' sums of squares in every direction, in fewer rows.
-        spread = squares(np.asarray(np.linalg.qr(terms, mode="r"))).sum(axis=0)
+        spread = squares(square_root(terms)).sum(axis=0)
         spread = np.maximum(spread, 1e-12 * spread.max() + 1e-30)
         largest = [
             (squares(sums) / spread).max(axis=1) for sums in _flipped_sums(terms, flips, rng)
@@ -99,8 +100,17 @@ class Contrast:
 
 
 def _flipped_sums(terms: Floats, flips: int, rng: np.random.Generator) -> Iterator[Floats]:
+    """In a large cohort, the many light terms' sum is drawn as the normal that it tends to."""
+    root = terms[:0]
+    if len(terms) > ALL_FLIPPED_UP_TO:
+        order = np.argsort(-np.einsum("ij,ij->i", terms, terms))
+        terms, root = terms[order[:HEAVIEST_FLIPPED]], square_root(terms[order[HEAVIEST_FLIPPED:]])
     for start in range(0, flips, _FLIPS_AT_ONCE):
-        yield _random_signs((min(_FLIPS_AT_ONCE, flips - start), len(terms)), rng) @ terms
+        count = min(_FLIPS_AT_ONCE, flips - start)
+        sums = _random_signs((count, len(terms)), rng) @ terms
+        yield (
+            sums + rng.standard_normal((count, len(root)), np.float32) @ root if root.size else sums
+        )
 
 
 def _without(basis: Floats, values: Floats) -> Floats:

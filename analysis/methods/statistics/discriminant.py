@@ -132,6 +132,9 @@ class Training:
         if (fitted_on, components) not in self._deflations:
             plain, terms = self._plain.values, self._terms
             effects = confounder_effects(plain, terms, self._outcome, fitted_on, components)
-            deflated = CentredShapes(plain - terms @ effects) if terms.size else self._plain
+            deflated = self._plain
+            if terms.size:
+                explained = terms @ effects
+                deflated = CentredShapes(np.subtract(plain, explained, out=explained))
             self._deflations[fitted_on, components] = effects, deflated
         return self._deflations[fitted_on, components]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from analysis.data.arrays import Floats
+from analysis.methods.statistics.pca import square_root
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Norm:
 
     Attributes
     ----------
-    residuals : (n_controls, k)
+    residuals : (at most n_controls, k)
         Scaled so that the root of their sum of squares is the new subject's expected error.
     """
 
@@ -32,7 +33,8 @@ class Norm:
 
     def through(self, linear_map: Floats) -> "Norm":
         """The norm of `values @ linear_map`."""
-        return Norm(self.expected @ linear_map, self.residuals @ linear_map, self.freedom)
+        residuals = square_root(self.residuals) @ linear_map
+        return Norm(self.expected @ linear_map, residuals, self.freedom)
 
     @property
     def error(self) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.data.arrays import Floats
+from analysis.data.stacks import slices
 from analysis.methods.statistics.pca import principal_components
 
 _MOST_MODES, _FOLDS, _SAMPLES = 30, 10, 500
@@ -40,15 +41,18 @@ def model_quality(shapes: Floats, vertices: int, rng: np.random.Generator) -> Mo
     unexplained = np.empty((len(shapes), count))
     for fold in np.unique(folds):
         rest = shapes[folds != fold]
-        held_out = shapes[folds == fold] - rest.mean(axis=0)
-        scores = held_out @ principal_components(rest - rest.mean(axis=0), count)[0].T
+        rest -= (middle := rest.mean(axis=0))
+        held_out = shapes[folds == fold] - middle
+        scores = held_out @ principal_components(rest, count)[0].T
         explained = np.cumsum(np.pad(scores**2, ((0, 0), (0, count - scores.shape[1]))), axis=1)
         unexplained[folds == fold] = (held_out**2).sum(axis=1, keepdims=True) - explained
 
-    drawn, real = rng.standard_normal((_SAMPLES, count)) * np.sqrt(variances), centred @ axes.T
-    apart, nearest = np.tile(squares, (_SAMPLES, 1)), np.empty((_SAMPLES, count))
-    for mode in range(count):
-        apart += drawn[:, [mode]] * (drawn[:, [mode]] - 2 * real[:, mode])
-        nearest[:, mode] = apart.min(axis=1)
+    drawn, real = rng.standard_normal((_SAMPLES, count)) * np.sqrt(variances), axes @ centred.T
+    nearest = np.empty((_SAMPLES, count))
+    for rows in slices(_SAMPLES, len(shapes)):
+        apart = squares
+        for mode, (own, others) in enumerate(zip(drawn[rows].T[..., None], real, strict=True)):
+            apart = apart + own * (own - 2 * others)
+            nearest[rows, mode] = apart.min(axis=1)
     distances = (np.sqrt(d.clip(0) / vertices).mean(axis=0) for d in (unexplained, nearest))
     return ModelQuality(np.cumsum(variances) * (len(shapes) - 1) / squares.sum(), *distances)
