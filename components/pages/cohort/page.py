@@ -3,6 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import pandas as pd
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.exceptions import PreventUpdate
 
@@ -14,6 +15,7 @@ from analysis.workflows.measure import measure
 from analysis.workflows.quality import model_table, overlay, surface_table
 from analysis.workspace.workspace import Workspace
 from components.pages.cohort import sections
+from components.pages.cohort.paging import serve_rows
 from components.widgets import Query, bullets, card, problem_box, required, script
 
 _MOST_LISTED = 300
@@ -48,7 +50,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             html.Div(sections.withheld_list(study), id="withheld"),
             sections.measurement_grid(study, measured),
             sections.agreement_card(study, measured),
-            html.Div(sections.model_card(model_table(study)), id="model"),
+            html.Div(html.P("Judging the shape model…", className="help"), id="model"),
             card(
                 "Left out at import",
                 "Mend these, or keep them, and import again.",
@@ -71,6 +73,20 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
 
 def register(app: Dash, workspace: Workspace) -> None:
     name_of_study = State("cohort-study", "data")
+
+    def statuses(name: str) -> pd.DataFrame:
+        return sections.statuses(surface_table(workspace.open(name)))
+
+    def measurements(name: str) -> pd.DataFrame:
+        return sections.beside_the_table(study := workspace.open(name), measure(study))
+
+    serve_rows(app, "statuses", name_of_study, statuses)
+    serve_rows(app, "subjects", name_of_study, measurements)
+
+    # The model needs the aligned cohort, which a large one's page shouldn't wait for.
+    @app.callback(Output("model", "children"), Input("withheld", "children"), name_of_study)
+    def judge_model(withheld: Any, name: str) -> Any:
+        return sections.model_card(model_table(workspace.open(name)))
 
     @app.callback(
         Output("gallery", "children"),
@@ -120,7 +136,6 @@ def register(app: Dash, workspace: Workspace) -> None:
 
     @app.callback(
         Output("withheld", "children"),
-        Output("model", "children"),
         Input("exclude", "n_clicks"),
         Input({"include": ALL}, "n_clicks"),
         State("inspected", "data"),
@@ -140,9 +155,9 @@ def register(app: Dash, workspace: Workspace) -> None:
                 study = workspace.edit(name, lambda s: s.including(ctx.triggered_id["include"]))
         except InputError as problem:
             set_props("reason", {"error": str(problem)})
-            return no_update, no_update
+            return no_update
         set_props("detail", {"opened": False})
-        return sections.withheld_list(study), sections.model_card(model_table(study))
+        return sections.withheld_list(study)
 
     @app.callback(
         Output("agreement", "children"),

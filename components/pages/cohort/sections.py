@@ -14,7 +14,8 @@ from analysis.figures.quality import MODEL_CURVES, model_curve, thumbnail
 from analysis.figures.theme import CONFIG
 from analysis.workflows.outlines import outlines
 from analysis.workflows.quality import overlay
-from components.widgets import card, grid
+from components.pages.cohort.paging import paged_grid
+from components.widgets import card
 
 GALLERY_SIZE = 6
 _PINNED = {"field": "id", "headerName": "Subject", "pinned": "left", "width": 130, "flex": 0}
@@ -39,20 +40,15 @@ def summary(study: Study, surfaces: pd.DataFrame) -> str:
     return f"{subjects}, and of their shapes {statuses}.{fit}"
 
 
+def statuses(surfaces: pd.DataFrame) -> pd.DataFrame:
+    """A row a subject, those with a problem first, and a column a structure and phase."""
+    table = surfaces.pivot(index="subject", columns=["structure", "phase"], values="status")
+    return table.sort_index(axis=1).loc[surfaces["subject"].unique()]
+
+
 def status_grid(surfaces: pd.DataFrame) -> html.Section:
-    """Subjects with a problem come first."""
-    sets = list(
-        dict.fromkeys(
-            surfaces.sort_values(["structure", "phase"])[["structure", "phase"]].itertuples(
-                index=False
-            )
-        )
-    )
-    rows: dict[str, dict[str, str]] = {}
-    for subject, *key, status in surfaces[["subject", "structure", "phase", "status"]].itertuples(
-        index=False
-    ):
-        rows.setdefault(subject, {"id": subject})[str(sets.index(tuple(key)))] = status
+    table = statuses(surfaces)
+    sets = list(table.columns)
     colours = {
         "sound": "params.value == 'complete'",
         "absent": "params.value == 'missing'",
@@ -72,12 +68,7 @@ def status_grid(surfaces: pd.DataFrame) -> html.Section:
     return card(
         "Status",
         "The worst come first. Click a cell to see that shape.",
-        grid(
-            "statuses",
-            [_PINNED, *columns],
-            list(rows.values()),
-            height=min(430, 56 + 34 * len(rows)),
-        ),
+        paged_grid("statuses", [_PINNED, *columns], len(table), 430),
         dcc.Store(id="status-sets", data=[list(key) for key in sets]),
     )
 
@@ -130,9 +121,12 @@ def withheld_list(study: Study) -> list[Any]:
     )
 
 
+def beside_the_table(study: Study, measured: pd.DataFrame) -> pd.DataFrame:
+    return measured.join(study.table, rsuffix=" (table)")
+
+
 def measurement_grid(study: Study, measured: pd.DataFrame) -> html.Section:
-    table = measured.join(study.table, rsuffix=" (table)")
-    # Fields are numbered, since the grid reads a dot in a field's name as a path.
+    table = beside_the_table(study, measured)
     columns: list[dict[str, Any]] = [_PINNED]
     for position, column in enumerate(table.columns):
         numeric = {
@@ -145,12 +139,10 @@ def measurement_grid(study: Study, measured: pd.DataFrame) -> html.Section:
             "minWidth": 44 + 8 * max(len(column), 6),
         }
         columns.append(heading | (numeric if table[column].dtype == float else {}))
-    numbered = table.set_axis(list(map(str, range(table.shape[1]))), axis=1).astype(object)
-    rows = numbered.where(numbered.notna(), None).rename_axis("id").reset_index().to_dict("records")
     return card(
         "Measurements",
         "Each subject's own, followed by the table's columns.",
-        grid("subjects", columns, rows, height=min(360, 56 + 34 * len(rows))),
+        paged_grid("subjects", columns, len(table), 360),
         dmc.Button(
             "Download measurements", id="download-measurements", variant="default", size="xs"
         ),
