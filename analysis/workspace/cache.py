@@ -2,18 +2,17 @@
 
 import hashlib
 import os
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from flask_caching.backends import FileSystemCache
 from pydantic import ConfigDict, TypeAdapter
 
+from analysis.data.version import code_version
 from analysis.errors import InputError
 from analysis.intake.seal import SEAL, Seal
 from analysis.workflows.memo import Memo, turn_for
@@ -97,16 +96,6 @@ class DiskMemo(Memo):
 
     def _miss(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
         return self._disk.get(key, kind, compute)
-
-
-@cache
-def code_version() -> str:
-    """Of this library, and of those whose upgrade could change a number."""
-    libraries = ("numpy", "scipy", "scikit-learn", "scikit-image", "pandas", "libigl")
-    digest = hashlib.sha256(repr([sys.version_info[:2], *map(version, libraries)]).encode())
-    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
 
 
 @cache
