@@ -87,7 +87,7 @@ def bring_in(study: Study, draft: Draft) -> Study:
         done = complete(
             replace(assembly, structures=structures, sets=few, pending=tuple(pending)),
             draft.spec,
-            Runner(),
+            Runner(local=True),
         )
         problems += [inspection.detail for inspection in done.inspections if inspection.detail]
         for shapes in done.sets:

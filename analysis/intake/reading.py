@@ -52,7 +52,7 @@ def read_all(files: Sequence[SourceFile], progress: Progress = unreported) -> Re
         for file, reader in calls
         if file.path.exists()
     )
-    runner = Runner(progress, parallel=seconds > WORTH_WORKERS_S)
+    runner = Runner(progress, parallel=seconds > WORTH_WORKERS_S, local=True)
     shared: dict[bytes, Ints] = {}
     # Beside label maps an image is no fault. Alone, it is what the user must hear about.
     images = {}
