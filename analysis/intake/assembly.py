@@ -65,22 +65,25 @@ def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
     groups, left_out = _grouped(with_ed_and_es(everything, cavity))
     sets, pending, doubted, strangers = [], [], [], []
     units = {key: spec.unit or unit for key, unit in _likely_units(groups, structures).items()}
-    for (name, phase), as_given in groups.items():
-        group = [_in_mm(piece, units[name, phase]) for piece in as_given]
+    for (name, phase), group in groups.items():
+        unit = units[name, phase]
         role, body = structures[name].role, structures[name].body
         if role == "lesion":
-            pending += group
+            pending += [_in_mm(piece, unit) for piece in group]
             continue
+        # Doubts compare sizes within the group, so they need no copy of it in mm.
         parted = sort_pieces(group, spec.keep, spec.register)
         left_out += parted.refused + parted.doubted
         doubted += [inspection.subject for inspection in parted.doubted]
-        pending += parted.to_register
+        pending += [_in_mm(piece, unit) for piece in parted.to_register]
         if parted.corresponding:
             ids = tuple(piece.name.subject for piece, _ in parted.corresponding)
             vertices = np.stack([mesh.vertices for _, mesh in parted.corresponding])
+            vertices *= np.float32(MILLIMETRES[unit])
             sets.append(
                 ShapeSet(name, phase, ids, vertices, parted.corresponding[0][1].faces, role, body)
             )
+            del vertices
             strangers += [piece.file for piece in parted.to_register]
     sets, impossible = without_impossible(sets, spec.keep)
     left_out += impossible

@@ -48,9 +48,12 @@ def is_a_wall(mesh: Mesh) -> bool:
 
 
 def without_impossible(
-    sets: Sequence[ShapeSet], trusted: Collection[str]
+    sets: list[ShapeSet], trusted: Collection[str]
 ) -> tuple[list[ShapeSet], list[Inspection]]:
-    """Leave out the hearts that no anatomy allows, whose files were most likely mixed up."""
+    """Leave out the hearts that no anatomy allows, whose files were most likely mixed up.
+
+    It empties `sets`, so that each large array goes as soon as its shorter copy is made.
+    """
     volumes: dict[tuple[str, str], dict[str, float]] = {}
     for shapes in sets:
         if (
@@ -76,7 +79,8 @@ def without_impossible(
         if volume > slack * volumes.get(outer, {}).get(subject, np.inf) and subject not in trusted
     }
     kept, left_out = [], []
-    for shapes in sets:
+    while sets:
+        shapes = sets.pop(0)
         faulty = [i for i in shapes.ids if i in faults and shapes.body == "heart"]
         left_out += [
             Inspection(i, shapes.structure, shapes.phase, "impossible", faults[i]) for i in faulty

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.data.arrays import Ints
+from analysis.data.arrays import Floats, Ints
 from analysis.data.masks import LabelMap, Mask
 from analysis.data.roles import VENTRICULAR, role_from_name
 from analysis.data.shapes import Mesh
@@ -35,6 +35,12 @@ class _Part:
     vertices: Ints
     faces: Ints
     attached: bool
+
+    def of(self, whole: Floats) -> Floats:
+        # A run of vertices needs no copy, which for a biobank saves gigabytes.
+        first, last = self.vertices[0], self.vertices[-1]
+        is_run = last - first + 1 == len(self.vertices)
+        return whole[first : last + 1] if is_run else whole.take(self.vertices, axis=0)
 
 
 def split_into_pieces(
@@ -77,7 +83,7 @@ def split_into_pieces(
         if not parts_of[key]:
             yield Piece(name, file, shape)
         for part in parts_of[key]:
-            mesh = Mesh(shape.vertices.take(part.vertices, axis=0), part.faces)
+            mesh = Mesh(part.of(shape.vertices), part.faces)
             whole = name.structure if part.attached else ""
             yield Piece(name._replace(structure=prefix + part.name), file, mesh, whole)
 
