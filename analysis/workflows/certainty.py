@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from analysis.data.arrays import Floats
+from analysis.data.arrays import Floats, Ints
 from analysis.data.study import Study
 from analysis.methods.statistics.resampling import bootstrap_rows, similarities
 from analysis.workflows.deformation import Band, bands_of
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.refits import Fitting
 
 MAP_FLIPS, BOOTSTRAPS, ALPHA = 999, 200, 0.05
 
@@ -45,22 +46,23 @@ class Certainty:
 def certainty(study: Study, spec: ModeSpec) -> Certainty:
     analysis = ModeAnalysis(study, spec)
     rng, reaches = analysis.random(3), analysis.reaches()
-    weights = []
-    directions: dict[str, list[Floats]] = {key: [] for key in reaches}
+    draws = [bootstrap_rows(analysis.sample.values, rng) for _ in range(BOOTSTRAPS)]
     with analysis.threads():
         whole = analysis.training().fit(spec.recipe)
-        for _ in range(BOOTSTRAPS):
-            rows = bootstrap_rows(analysis.sample.values, rng)
-            model = analysis.training(rows).fit(spec.recipe)
-            weights.append(model.weights)
-            directions["mode"].append(model.step())
-            directions["difference"].append(analysis.difference(model, rows))
+    refits = analysis.fitting.refit("Bootstrapping the mode", _bootstrap, draws)
+    weights, modes, differences = zip(*refits, strict=True)
+    directions = {"mode": modes, "difference": differences}
     bands = {
         key: bands_of(analysis.curves(np.array(own), reaches[key]))
         for key, own in directions.items()
     }
     stability = similarities(analysis.reference, np.array(weights), whole.weights)
     return Certainty(vertex_map(analysis), bands, stability)
+
+
+def _bootstrap(fitting: Fitting, rows: Ints) -> tuple[Floats, Floats, Floats]:
+    model = fitting.training(rows).fit(fitting.spec.recipe)
+    return model.weights, model.step(), fitting.difference(model, rows)
 
 
 def vertex_map(analysis: ModeAnalysis) -> Floats:

@@ -1,11 +1,15 @@
 """The grid of models that a user may pick from, and how much picking flatters the result."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
-from analysis.data.arrays import Floats
+import numpy as np
+
+from analysis.data.arrays import Floats, Ints
 from analysis.data.choices import Recipe, Reducer
-from analysis.methods.statistics.validation import cross_validate, optimism
+from analysis.methods.statistics.validation import optimism
+from analysis.workflows.refits import Fitting
 from analysis.workflows.setting import ADJUSTMENTS, Setting
 
 SIZES: list[tuple[Reducer, int, int]] = [
@@ -34,8 +38,18 @@ def model_grid(setting: Setting) -> ModelGrid:
         for (reducer, first, second), how in product(SIZES, ADJUSTMENTS)
         if reducer in setting.reducers
     ]
-    held_out = cross_validate(
-        setting.shapes, sample.design, sample.values, recipes, setting.folds()
+    folds, predictions = setting.folds(), np.empty((len(recipes), len(sample.ids)))
+    tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    trains = [np.flatnonzero(folds != fold) for fold in np.unique(folds)]
+    # The recipes share most of their work.
+    found = setting.fitting.refit(
+        "Validating the grid", partial(_predict_the_rest, recipes), trains, len(recipes) // 4
     )
-    flattery = optimism(sample.values, held_out.predictions, setting.random(2))
-    return ModelGrid(recipes, held_out.predictions, *flattery)
+    predictions[:, np.concatenate(tests)] = np.hstack(found)
+    flattery = optimism(sample.values, predictions, setting.random(2))
+    return ModelGrid(recipes, predictions, *flattery)
+
+
+def _predict_the_rest(recipes: list[Recipe], fitting: Fitting, train: Ints) -> Floats:
+    unseen = [np.delete(own, train, axis=0) for own in (fitting.shapes, fitting.design)]
+    return np.array([model.predict(*unseen) for model in map(fitting.training(train).fit, recipes)])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from analysis.data.arrays import Floats, Ints
+from analysis.data.arrays import Floats
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
@@ -47,7 +47,11 @@ class ModeAnalysis(Setting):
             if self.spec.reducer == "imca" and self.spec.further_modes:
                 further = model.further_steps(values, self.spec.divergence, self.spec.further_modes)
                 components |= {f"imca{number}": step for number, step in enumerate(further, 2)}
-            directions = {"mode": model.step(), "difference": self.difference(model), **components}
+            directions = {
+                "mode": model.step(),
+                "difference": self.fitting.difference(model),
+                **components,
+            }
             reaches = dict.fromkeys(directions, REACH_SD) | self.reaches()
             deformations = {
                 key: self.deformation(own, reaches[key]) for key, own in directions.items()
@@ -111,14 +115,6 @@ class ModeAnalysis(Setting):
             baseline=baseline,
             p_value=p_value,
         )
-
-    def difference(self, model: Discriminant, rows: Ints | slice = slice(None)) -> Floats:
-        """The direction from control to case, or of one SD of a continuous outcome."""
-        per_unit = self.contrast(rows).difference(self.shapes[rows])
-        if not self.sample.is_continuous:
-            return per_unit
-        by_model = self.spec.value_shape == "mahalanobis"
-        return self.sample.values.std(ddof=1) * (model.likeliest_step() if by_model else per_unit)
 
     def reaches(self) -> dict[str, float]:
         """How far the slider goes. A difference is magnified, but not past real shapes."""

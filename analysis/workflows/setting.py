@@ -22,6 +22,7 @@ from analysis.methods.threads import threads_for
 from analysis.workflows.deformation import Deformation, curves_along
 from analysis.workflows.measure import Measurement
 from analysis.workflows.mode_spec import ModeSpec
+from analysis.workflows.refits import Fitting
 from analysis.workflows.shape_space import shape_space
 
 REDUCERS: tuple[Reducer, ...] = get_args(Reducer)
@@ -63,6 +64,7 @@ class Setting:
             )
         everyone = len(self.sample.rows) == len(self.space.ids)
         self.shapes = self.space.coordinates[slice(None) if everyone else self.sample.rows]
+        self.fitting = Fitting(spec, self.shapes, self.sample.design, self.sample.values)
 
     def threads(self, with_imca: bool = False) -> AbstractContextManager[None]:
         # IMCA alternates between NumPy's and SciPy's BLAS, whose idle threads spin on the cores.
@@ -83,16 +85,11 @@ class Setting:
     def reducers(self) -> list[Reducer]:
         return [name for name in REDUCERS if name != "imca" or not self.sample.is_continuous]
 
-    def training(self, rows: Ints | slice = slice(None), shapes: Floats | None = None) -> Training:
-        return Training(
-            (self.shapes if shapes is None else shapes)[rows],
-            self.sample.design[rows],
-            self.sample.values[rows],
-        )
+    def training(self, shapes: Floats | None = None) -> Training:
+        return (self.fitting if shapes is None else replace(self.fitting, shapes=shapes)).training()
 
-    def contrast(self, rows: Ints | slice = slice(None)) -> Contrast:
-        design = self.sample.design[rows, : 0 if self.spec.adjustment == "none" else None]
-        return Contrast.of(self.sample.values[rows], design)
+    def contrast(self) -> Contrast:
+        return self.fitting.contrast()
 
     @property
     def fold_count(self) -> int:

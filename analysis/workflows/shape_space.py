@@ -139,6 +139,7 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
             np.concatenate(parts, axis=1, out=found[some])
         return found.reshape(len(found), -1)
 
+    coordinates: Floats
     if min(len(ids), mean.size) <= EXACT_UP_TO:
         whole = centred(slice(0, len(ids)), np.float64)
         axes, total = principal_components(whole)[0], float(np.vdot(whole, whole))

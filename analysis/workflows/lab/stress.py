@@ -1,13 +1,14 @@
 """Does a mode survive a cohort that is unbalanced on purpose?"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from analysis.data.arrays import Floats
-from analysis.data.choices import DeflationFit
+from analysis.data.arrays import Floats, Ints
+from analysis.data.choices import Adjustment, DeflationFit, Recipe, Reducer
 from analysis.data.columns import column_type
 from analysis.data.confounders import numbers_of
 from analysis.data.names import find_name
@@ -22,6 +23,7 @@ from analysis.methods.statistics.reducers import INDICES
 from analysis.methods.statistics.resampling import biased_rows, similarities
 from analysis.workflows.deformation import Band, bands_of
 from analysis.workflows.mode_spec import StressSpec
+from analysis.workflows.refits import Fitting
 from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import ADJUSTMENTS, REACH_SD, Setting
 
@@ -111,8 +113,6 @@ def stress(study: Study, spec: StressSpec, progress: Progress = unreported) -> S
     sample, recipes, rng = setting.sample, setting.every_strategy(reducers), setting.random(6)
     values = numbers_of(study.table.loc[list(sample.ids), variable])
     thinned, sign = (sample.values, -1) if spec.downsample == "cases" else (~sample.values, 1)
-    weights, means = [], []
-    steps: dict[str, list[Floats]] = {how: [] for how in ADJUSTMENTS}
     with setting.threads():
         whole = np.array([model.weights for model in map(setting.training().fit, recipes.values())])
         # The variable's own pattern is what predicts it among subjects of one group.
@@ -125,19 +125,15 @@ def stress(study: Study, spec: StressSpec, progress: Progress = unreported) -> S
             .fit(replace(recipes["pls", "deflation"], deflation_fit="pooled"))
             .weights
         )
-        for done in range(spec.repeats):
-            progress("Refitting unbalanced cohorts", done, spec.repeats)
-            rows = biased_rows(thinned, sign * values, count, rng)
-            models = dict(
-                zip(recipes, map(setting.training(rows).fit, recipes.values()), strict=True)
-            )
-            weights.append([model.weights for model in models.values()])
-            means.append(values[rows[thinned[rows]]].mean())
-            for how in ADJUSTMENTS:
-                steps[how].append(models[spec.reducer, how].step())
         dummy_kept, dummy_cosine = _dummy_experiment(setting, spec.repeats)
+    draws = [biased_rows(thinned, sign * values, count, rng) for _ in range(spec.repeats)]
+    refits = setting.fitting.refit(
+        "Refitting unbalanced cohorts", partial(_refit, recipes), draws, len(reducers), progress
+    )
+    weights, steps = map(np.array, zip(*refits, strict=True))
+    means = [values[rows[thinned[rows]]].mean() for rows in draws]
     progress("Measuring the modes", spec.repeats, spec.repeats)
-    by_strategy, reference = np.array(weights).transpose(1, 0, 2), setting.reference
+    by_strategy, reference = weights.transpose(1, 0, 2), setting.reference
     return StressResult(
         spec=spec,
         variable=variable,
@@ -152,7 +148,8 @@ def stress(study: Study, spec: StressSpec, progress: Progress = unreported) -> S
         to_variable=similarities(reference, by_strategy, pattern),
         whole_to_variable=similarities(reference, whole, pattern),
         bands={
-            how: bands_of(setting.curves(np.array(own), REACH_SD)) for how, own in steps.items()
+            how: bands_of(setting.curves(steps[:, row], REACH_SD))
+            for row, how in enumerate(ADJUSTMENTS)
         },
         dummy_kept=dummy_kept,
         dummy_cosine=dummy_cosine,
@@ -183,6 +180,15 @@ def prepare(study: Study, spec: StressSpec) -> tuple[Setting, str, int]:
             f"fit takes at least {SMALLEST_GROUP}. Keep more."
         )
     return setting, variable, count
+
+
+def _refit(
+    recipes: dict[tuple[Reducer, Adjustment], Recipe], fitting: Fitting, rows: Ints
+) -> tuple[list[Floats], list[Floats]]:
+    """Each strategy's weights, and the step of the spec's reducer under each adjustment."""
+    models = dict(zip(recipes, map(fitting.training(rows).fit, recipes.values()), strict=True))
+    steps = [models[fitting.spec.reducer, how].step() for how in ADJUSTMENTS]
+    return [model.weights for model in models.values()], steps
 
 
 def _dummy_experiment(
