@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from analysis.data.arrays import Floats, Ints
@@ -274,6 +273,8 @@ def _renumbered(fitted: Floats, faces: Ints, surface: Surface) -> Floats:
     """The surface's own vertices, if it is the cohort's mesh in another order; or else the fit."""
     if len(fitted) != len(surface.vertices) or len(fitted) > _MOST_RENUMBERED:
         return fitted
+    from scipy.optimize import linear_sum_assignment
+
     order = linear_sum_assignment(cdist(fitted, surface.vertices, "sqeuclidean"))[1]
     ours, theirs = (np.unique(np.sort(own), axis=0) for own in (order[faces], surface.faces))
     return surface.vertices[order] if np.array_equal(ours, theirs) else fitted
