@@ -54,6 +54,7 @@ def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
                 "start": surface.start,
                 "stop": surface.stop,
                 "faces": packed(surface.faces, "<u4"),
+                "standIn": None if surface.stand_in is None else packed(surface.stand_in, "<u4"),
             }
             for surface in picture.surfaces
         ],

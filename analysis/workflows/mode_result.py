@@ -19,7 +19,10 @@ from analysis.workflows.stage import Stage
 
 @dataclass(frozen=True)
 class Surface:
-    """One structure at one phase: vertices `start` to `stop`, and faces numbered from `start`."""
+    """One structure at one phase: vertices `start` to `stop`, and faces numbered from `start`.
+
+    A dense one's `stand_in` is fewer faces on the same vertices, for animation only.
+    """
 
     structure: str
     phase: str
@@ -28,6 +31,7 @@ class Surface:
     start: int
     stop: int
     faces: Ints
+    stand_in: Ints | None = None
 
 
 @dataclass(frozen=True)

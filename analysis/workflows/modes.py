@@ -80,8 +80,9 @@ class ModeAnalysis(Setting):
                     span.start,
                     span.stop,
                     template.closure.faces.astype(np.int32),
+                    coarse,
                 )
-                for s, span, template in parts
+                for (s, span, template), coarse in zip(parts, self.space.stand_ins, strict=True)
             ),
             mean=self.mean.astype(np.float32),
             normals=np.concatenate(

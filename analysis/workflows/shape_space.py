@@ -8,13 +8,14 @@ from operator import itemgetter
 
 import numpy as np
 
-from analysis.data.arrays import Floats
+from analysis.data.arrays import Floats, Ints
 from analysis.data.shapes import ShapeSet
 from analysis.data.stacks import Joined, slices
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.methods.geometry.defects import radius
 from analysis.methods.geometry.procrustes import align, placed_on
+from analysis.methods.geometry.stand_in import stand_in
 from analysis.methods.statistics.pca import leading_components, principal_components
 from analysis.workflows.measure import Sizes, cohort_sizes
 from analysis.workflows.memo import memo_of
@@ -23,6 +24,8 @@ from analysis.workflows.template import Template, template_of
 
 EXACT_UP_TO = 1000
 TRUNCATED_AXES = 250
+# A browser morphs about this many vertices within a frame.
+_DENSE_ABOVE, _STAND_IN_VERTICES = 6000, 3000
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ class ShapeSpace:
     axes : (n_axes, 3 * n_vertices)
         Orthonormal. Only drawing uses them, so they are float32.
     coordinates : (n_subjects, n_axes)
-    templates, sizes
-        One for each shape set.
+    templates, sizes, stand_ins
+        One for each shape set. A stand-in is the coarse faces of a dense surface, or else None.
     """
 
     ids: tuple[str, ...]
@@ -47,6 +50,7 @@ class ShapeSpace:
     stage: Stage
     templates: list[Template]
     sizes: list[Sizes]
+    stand_ins: list[Ints | None]
 
     def displacements(self, directions: Floats) -> Floats:
         """Turn directions (k, n_axes) into vertex displacements (k, n_vertices, 3), in mm."""
@@ -153,4 +157,24 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
     axes = axes.astype(np.float32).take((3 * order[:, None] + np.arange(3)).ravel(), axis=1)
     kept = float(np.vdot(coordinates, coordinates) / total)
     sizes = [cohort_sizes(shapes).mapped(itemgetter(shapes.rows_of(ids))) for shapes in sets]
-    return ShapeSpace(ids, mean[order], axes, coordinates, kept, stage, templates, sizes)
+    return ShapeSpace(
+        ids,
+        mean[order],
+        axes,
+        coordinates,
+        kept,
+        stage,
+        templates,
+        sizes,
+        _stand_ins(sets, templates),
+    )
+
+
+def _stand_ins(sets: tuple[ShapeSet, ...], templates: list[Template]) -> list[Ints | None]:
+    at_once = sum(s.vertices.shape[1] for s in sets if s.phase == sets[0].phase)
+    return [
+        stand_in(own.vertices, own.closure.faces, _STAND_IN_VERTICES / at_once)
+        if at_once > _DENSE_ABOVE and len(own.closure.faces) > _STAND_IN_VERTICES / 10
+        else None
+        for own in templates
+    ]

@@ -1,19 +1,37 @@
 // Morphing, cutting and slicing triangle meshes. Points are [x, y, z], three typed arrays.
 CohortShape.geometry = {
-  /** One surface's points at `mean + position * step`, which both hold x, y, z, x, y, z, ... */
-  morph(surface, mean, step, position) {
+  /** A surface as it is drawn: faces on its `vertices`, which are numbers in the whole scene. */
+  drawable(surface, faces, onlyUsed) {
+    const own = onlyUsed ? Uint32Array.from(new Set(faces)) : new Uint32Array(surface.stop - surface.start).map((_, i) => i);
+    const numbers = new Uint32Array(surface.stop - surface.start);
+    own.forEach((vertex, i) => (numbers[vertex] = i));
+    return { ...surface, vertices: own.map((vertex) => surface.start + vertex), faces: faces.map((vertex) => numbers[vertex]) };
+  },
+
+  /** The points at `mean + position * step`, which both hold x, y, z, x, y, z, ... */
+  morph(vertices, mean, step, position) {
     return [0, 1, 2].map((axis) => {
-      const values = new Float32Array(surface.stop - surface.start);
-      for (let i = 0, at = 3 * surface.start + axis; i < values.length; i++, at += 3) {
+      const values = new Float32Array(vertices.length);
+      for (let i = 0; i < values.length; i++) {
+        const at = 3 * vertices[i] + axis;
         values[i] = mean[at] + position * step[at];
       }
       return values;
     });
   },
 
+  /** These vertices' values, times a factor. */
+  gather(vertices, values, factor) {
+    const own = new Float32Array(vertices.length);
+    for (let i = 0; i < own.length; i++) own[i] = factor * values[vertices[i]];
+    return own;
+  },
+
   /** How far each point lies past the plane `normal . point = offset`. */
   heights([x, y, z], { normal: [a, b, c], offset }) {
-    return x.map((_, i) => a * x[i] + b * y[i] + c * z[i] - offset);
+    const heights = new Float32Array(x.length);
+    for (let i = 0; i < x.length; i++) heights[i] = a * x[i] + b * y[i] + c * z[i] - offset;
+    return heights;
   },
 
   /**
@@ -48,13 +66,15 @@ CohortShape.geometry = {
     const count = heights.length;
     const next = new Map();
     for (let f = 0; f < faces.length; f += 3) {
+      const isPast = heights[faces[f]] > 0;
+      if (isPast === heights[faces[f + 1]] > 0 && isPast === heights[faces[f + 2]] > 0) continue;
       let rising, falling;
       for (let corner = 0; corner < 3; corner++) {
         const [from, to] = [faces[f + corner], faces[f + ((corner + 1) % 3)]];
         if (heights[from] <= 0 && heights[to] > 0) rising = from * count + to;
         if (heights[from] > 0 && heights[to] <= 0) falling = to * count + from;
       }
-      if (rising !== undefined) next.set(rising, falling);
+      next.set(rising, falling);
     }
     const crossing = (edge) => {
       const [below, above] = [Math.floor(edge / count), edge % count];

@@ -48,20 +48,30 @@ CohortShape.Pane = class {
     this.question.textContent = this.question.title = this.deformation?.question ?? "Not available under these settings.";
   }
 
-  async drawShapes() {
-    const { signed } = CohortShape;
+  get share() {
+    return this.deformation.fixed ? 1 : this.viewer.share;
+  }
+
+  async drawShapes(coarse = this.viewer.moving) {
     const { viewer, deformation } = this;
-    const share = deformation.fixed ? 1 : viewer.share;
-    const position = share * deformation.reach;
+    const position = this.share * deformation.reach;
     const colours = this.colours();
-    const values = colours?.values.map((value) => value * (colours.low ? position : Math.abs(position)));
-    const shapes = viewer.shapesAt(deformation.step, position, values);
-    this.position.textContent = deformation.fixed ? "" : `${signed(position, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
+    const factor = colours?.low ? position : Math.abs(position);
+    this.drawn = { colours, share: this.share, shapes: viewer.shapesAt(deformation.step, position, { values: colours?.values, factor, coarse }) };
+    await this.surfaces.draw(viewer.style, this.drawn.shapes, colours, viewer.cutPlane(), this.ghost(this.drawn.shapes));
+  }
+
+  /** What stands around the 3-D view: its position, colour bar, cross-sections and read-out. */
+  follow() {
+    const { signed } = CohortShape;
+    const { viewer, deformation, drawn: { colours, share, shapes } } = this;
+    if (!deformation) return;
+    this.position.textContent = deformation.fixed ? "" : `${signed(share * deformation.reach, deformation.reach < 2 ? 2 : 1)} ${deformation.unit}`;
     if (viewer.scale && this.key === "difference") this.position.textContent = `${deformation.unit} ${viewer.outcomeValue}`;
     this.position.dataset.phases = viewer.options.phase === "both" ? `${viewer.phases[0]} left, ${viewer.phases[1]} right` : "";
+    this.showColourBar(colours);
     this.sections.forEach((section, index) => section.draw(viewer.plane(index), viewer.stage.radius, shapes, viewer.ghostShapes()));
     this.curves.follow(deformation, share);
-    await this.surfaces.draw(viewer.style, shapes, colours, viewer.cutPlane(), this.ghost(shapes));
   }
 
   /** The mean: rings around a surface, and a line from each landmark back to where it started. */
@@ -77,25 +87,32 @@ CohortShape.Pane = class {
 
   /** The scale is that of the slider's end, so that a colour means the same at every position. */
   colours() {
-    const { Pane, signed } = CohortShape;
+    const { Pane } = CohortShape;
     const { viewer, deformation } = this;
     const { colour } = viewer.options;
     // Only the difference is tested vertex by vertex.
     const kind = colour === "differs" && !deformation.differs ? "signed" : colour;
     const sharing = viewer.compared ? viewer.panes.map((pane) => pane.deformation) : [deformation];
-    this.colourBar.hidden = !(kind in Pane.MEANINGS && deformation[kind]);
-    if (this.colourBar.hidden) return null;
+    if (!(kind in Pane.MEANINGS && deformation[kind])) return null;
     const values = deformation[kind];
     const high = kind === "z" ? 4 : Number(Math.max(...sharing.map(({ reach, largest }) => reach * largest[kind])).toPrecision(2)) || 1;
     const [low, scale] = kind === "signed" || kind === "z" ? [-high, viewer.style.scales.signed] : [0, viewer.style.scales[kind]];
-    const decimals = Math.max(0, 1 - Math.floor(Math.log10(high)));
-    this.ends[0].textContent = signed(low, low ? decimals : 0);
-    this.ends[1].textContent = `${low ? signed(high, decimals) : high} ${Pane.MEANINGS[kind]}`;
-    this.ramp.style.background = `linear-gradient(to right, ${scale.map(([at, tint]) => `${tint} ${100 * at}%`)})`;
     return { values, scale, low, high, meaning: Pane.MEANINGS[kind] };
   }
 
-  download() {
+  showColourBar(colours) {
+    const { signed } = CohortShape;
+    this.colourBar.hidden = !colours;
+    if (!colours) return;
+    const { scale, low, high, meaning } = colours;
+    const decimals = Math.max(0, 1 - Math.floor(Math.log10(high)));
+    this.ends[0].textContent = signed(low, low ? decimals : 0);
+    this.ends[1].textContent = `${low ? signed(high, decimals) : high} ${meaning}`;
+    this.ramp.style.background = `linear-gradient(to right, ${scale.map(([at, tint]) => `${tint} ${100 * at}%`)})`;
+  }
+
+  async download() {
+    if (this.viewer.moving) await this.drawShapes(false);
     const title = [this.deformation.title, this.position.textContent, this.viewer.options.phase].filter(Boolean).join(", ");
     return this.surfaces.download(title, this.colours()?.meaning, `cohortshape-${this.key}`);
   }

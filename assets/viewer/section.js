@@ -27,7 +27,9 @@ CohortShape.Section = class {
     const depth = ({ surface }) => Section.DEPTH[surface.role] ?? 2;
     const layers = [...shapes].sort((a, b) => depth(a) - depth(b));
     this.picture.setAttribute("viewBox", [-radius, -radius, 2 * radius, 2 * radius].join(" "));
-    this.picture.replaceChildren(...layers.map((shape) => path(shape)), ...ghosts.map((ghost) => path(ghost, "ghost")));
+    // The viewer makes its ghosts anew whenever a plane moves.
+    if (ghosts !== this.ghosts) Object.assign(this, { ghosts, ghostPaths: ghosts.map((ghost) => path(ghost, "ghost")) });
+    this.picture.replaceChildren(...layers.map((shape) => path(shape)), ...this.ghostPaths);
     this.slider.value = plane.shift;
   }
 };

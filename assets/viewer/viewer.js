@@ -3,6 +3,7 @@
 CohortShape.Viewer = class {
   static PERIOD_MS = 5000;
   static BEAT_MS = 1600;
+  static REST_MS = 500;
 
   /**
    * `panes` are the deformations to show. `compared` panes are fixed, and share one colour scale.
@@ -31,15 +32,15 @@ CohortShape.Viewer = class {
 
   /** Resolves once the shapes are drawn. The camera, the slider and the options stay as they are. */
   show(scene) {
-    const { unpack } = CohortShape;
+    const { geometry, unpack } = CohortShape;
     Object.assign(this, { certainty: null, asked: false, scale: scene.scale, stage: scene.stage, style: scene.style, mean: unpack(scene.mean), ghosts: null });
     const known = this.surfaces ?? [];
     this.surfaces = scene.surfaces.map(
       (surface) =>
         known.find((old) => old.packedFaces === surface.faces && ["structure", "phase", "start"].every((key) => old[key] === surface[key])) ?? {
-          ...surface,
+          ...geometry.drawable(surface, unpack(surface.faces, Uint32Array), false),
           packedFaces: surface.faces,
-          faces: unpack(surface.faces, Uint32Array),
+          coarse: surface.standIn && geometry.drawable(surface, unpack(surface.standIn, Uint32Array), true),
         },
     );
     this.phases = [...new Set(this.surfaces.map(({ phase }) => phase))];
@@ -55,6 +56,7 @@ CohortShape.Viewer = class {
     if (onlyPoints && !known.length) this.options.ghost = true;
     this.element.classList.toggle("only-points", onlyPoints);
     this.toolbar.describe(scene);
+    this.stir();
     return this.invalidate("captions", "shapes", "curves");
   }
 
@@ -114,13 +116,27 @@ CohortShape.Viewer = class {
 
   movePlane(index, shift) {
     this.shifts[index] = shift;
+    this.stir();
     this.set({});
   }
 
   /** `share` runs from -1 to 1 over each deformation's reach. */
   moveTo(share) {
     this.share = share;
+    this.stir();
     return this.invalidate("shapes");
+  }
+
+  /** Dense surfaces give way to their stand-ins until they have been at rest for a moment. */
+  stir() {
+    clearTimeout(this.resting);
+    this.moving = this.surfaces.some(({ coarse }) => coarse);
+    if (!this.moving) return;
+    this.resting = setTimeout(() => {
+      if (this.playing || this.options.phase === "beat" || this.nextFrame) return this.element.isConnected && this.stir();
+      this.moving = false;
+      this.invalidate("shapes");
+    }, CohortShape.Viewer.REST_MS);
   }
 
   /** The continuous outcome's value at the slider. */
@@ -175,15 +191,17 @@ CohortShape.Viewer = class {
     return this.surfaces.filter((surface) => shown.includes(surface.phase) && !this.hidden.has(surface.structure));
   }
 
-  /** The surfaces at a position along a step, each with its share of a value for every vertex. */
-  shapesAt(step, position, values) {
+  /** The surfaces at a position along a step, each with its vertices' `values` times `factor`. */
+  shapesAt(step, position, { values, factor, coarse }) {
     const { geometry } = CohortShape;
-    const at = (surface) => [...geometry.morph(surface, this.mean, step, position), values?.subarray(surface.start, surface.stop)];
-    return this.shownSurfaces().map((surface) => {
-      let arrays = at(surface);
+    return this.shownSurfaces().map((whole) => {
+      const surface = (coarse && whole.coarse) || whole;
+      const at = (vertices) => [...geometry.morph(vertices, this.mean, step, position), values && geometry.gather(vertices, values, factor)];
+      let arrays = at(surface.vertices);
       const later = this.options.phase === "beat" && this.laterPhaseOf(surface);
       if (later) {
-        const [squeezed, share] = [at(later), (1 - Math.cos((2 * Math.PI * this.now) / CohortShape.Viewer.BEAT_MS)) / 2];
+        const squeezed = at(surface.vertices.map((vertex) => vertex - surface.start + later.start));
+        const share = (1 - Math.cos((2 * Math.PI * this.now) / CohortShape.Viewer.BEAT_MS)) / 2;
         arrays = arrays.map((own, which) => own?.map((value, i) => value + share * (squeezed[which][i] - value)));
       }
       const side = this.options.phase === "both" ? 2 * this.phases.indexOf(surface.phase) - 1 : 0;
@@ -208,7 +226,7 @@ CohortShape.Viewer = class {
   }
 
   ghostShapes() {
-    this.ghosts ??= { shapes: this.shapesAt(this.mean, 0) };
+    this.ghosts ??= { shapes: this.shapesAt(this.mean, 0, { coarse: true }) };
     return this.ghosts.shapes;
   }
 
@@ -244,13 +262,16 @@ CohortShape.Viewer = class {
     const beating = this.options.phase === "beat" && this.element.isConnected;
     this.now = performance.now();
     if (beating) this.ghosts = null;
-    this.toolbar.follow();
+    if ((this.playing || beating) && !this.moving) this.stir();
     if (stale.has("captions")) for (const pane of this.panes) pane.caption();
     const panes = this.panes.filter((pane) => pane.visible);
     for (const pane of panes) {
       if (stale.has("shapes")) await pane.drawShapes();
       else if (stale.has("camera")) await pane.surfaces.aim();
     }
+    // Written last, since a write before the views measure themselves forces a layout.
+    this.toolbar.follow();
+    if (stale.has("shapes")) for (const pane of panes) pane.follow();
     if (stale.has("curves")) {
       this.remark.textContent = this.wantsCertainty ? (this.certainty?.words ?? "Resampling…") : "";
       for (const pane of panes) {

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -90,6 +89,8 @@ def fit_template(
     warped = _settled(template, _drifted(template, cloud), target)
     if hungarian:
         points = cloud.thinned(int(1.5 * len(warped))).points
+        from scipy.optimize import linear_sum_assignment
+
         rows, chosen = linear_sum_assignment(cdist(warped, points))
         warped[rows] = points[chosen]
     elif len(template.rim):
