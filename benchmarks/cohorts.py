@@ -66,3 +66,16 @@ def write_ventricles(folder, subjects, vertices, seed=2027):
         for name, own in zip(("lv_endo", "lv_epi"), both, strict=True):
             write_ply(folder / f"{subject}_{name}.ply", own, faces)
     return folder
+
+
+def write_label_maps(folder, subjects, seed=2027):
+    """A short-axis stack a subject, labelled as ACDC's are, and a table. Returns the folder."""
+    from tests.organs import heart_stack, save_nifti
+
+    rng = np.random.default_rng(seed)
+    table = people(subjects, rng)
+    for subject in table["subject"]:
+        stack = heart_stack(rng.uniform(0.8, 1.05), rng.uniform(0, 360))
+        save_nifti(folder / f"{subject}.nii.gz", *stack)
+    table.to_csv(folder / "subjects.csv", index=False)
+    return folder

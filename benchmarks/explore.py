@@ -3,7 +3,6 @@
 import itertools
 import statistics
 import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -17,29 +16,14 @@ from sklearn.model_selection import StratifiedKFold
 
 import cohortshape as cs
 from analysis.methods.geometry.procrustes import generalised_procrustes
+from benchmarks.doors import COMMAND
+from benchmarks.targets import TIME_TOGGLE
 from benchmarks.timing import peer_seconds, report, seconds
 from tests.serving import find_chromium, serving, settled
 
 # Not the demo's own seed, on which the code was developed.
 SEED = 2027
 SPEC = cs.ModeSpec("group", confounders=("age", "bsa", "sex"))
-COMMAND = [sys.executable, "-m", "cohortshape"]
-
-# From a click until both views have drawn the new shapes, and until the browser has shown them.
-TIME_TOGGLE = """async (text) => {
-  const plots = [...document.querySelectorAll(".surfaces .plot")];
-  const drawn = plots.map((plot) => new Promise((done) => plot.once("plotly_react", done)));
-  const labels = [...document.querySelectorAll(".controls label")];
-  performance.clearResourceTimings();
-  const start = performance.now();
-  labels.find((label) => label.innerText === text).click();
-  await Promise.all(drawn);
-  const redrawn = performance.now() - start;
-  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  const shown = performance.now() - start;
-  const [request] = performance.getEntriesByType("resource");
-  return [request.responseEnd - request.requestStart, redrawn, shown];
-}"""
 
 
 def scikit_learn_pipeline(shapes, confounders, is_case):

@@ -12,7 +12,9 @@ from playwright.sync_api import sync_playwright
 import cohortshape as cs
 from analysis.methods.geometry.procrustes import generalised_procrustes
 from analysis.methods.statistics import imca
-from benchmarks.explore import COMMAND, SEED, TIME_TOGGLE, scikit_learn_pipeline
+from benchmarks.doors import COMMAND
+from benchmarks.explore import SEED, scikit_learn_pipeline
+from benchmarks.targets import TIME_TOGGLE
 from benchmarks.timing import peer_seconds, report, seconds
 from tests.null_cohorts import noise_comparison
 from tests.serving import find_chromium, serving, settled
