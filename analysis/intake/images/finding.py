@@ -79,7 +79,9 @@ def read_images(
     found, named_images = ImageReading(), set(images)
     others = [file for file in volumes if file not in named_images]
     unread = [file for file in others if file.name not in entries]
-    read = Runner(progress).map("Reading masks", _read_mask, [(file,) for file in unread], 25)
+    read = Runner(progress, local=True).map(
+        "Reading masks", _read_mask, [(file,) for file in unread], 25
+    )
     contents = dict(zip(unread, read, strict=True))
     for file in others:
         content = contents.get(file)

@@ -17,7 +17,13 @@ from analysis.data.study import Exclusion
 from analysis.errors import InputError, counted, listing
 from analysis.intake.assembly import Found, is_copy, phase_order, structures_of
 from analysis.intake.images.finding import ImageReading, images_of
-from analysis.intake.images.slicing import SIMULATED_READINGS, Sitting, measure, placement
+from analysis.intake.images.slicing import (
+    SIMULATED_READINGS,
+    Sitting,
+    measure,
+    placement,
+    with_pixels,
+)
 from analysis.intake.pairing import Names
 from analysis.intake.parallel import WORTH_WORKERS_S, Runner
 from analysis.intake.pieces import Piece, split_into_pieces, with_ed_and_es
@@ -230,7 +236,7 @@ class ImageDraft(Roster):
         values: dict[tuple[str, str, int], Floats] = {}
         slices: dict[tuple[str, str], Slice] = {}
         excluded = []
-        results = runner.map("Measuring texture", measure, calls, 5)
+        results = runner.map("Measuring texture", measure, calls, 5, with_pixels)
         for sitting, found in zip(self.sittings, results, strict=True):
             values |= {(sitting.subject, *key): own for key, own in found.values.items()}
             slices |= {(sitting.subject, region): own for region, own in found.slices.items()}

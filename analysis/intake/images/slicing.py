@@ -72,12 +72,20 @@ def placement(mask: Mask, image: ImageFile) -> Ints:
     raise InputError("has voxels of another size or direction than its image's")
 
 
-def measure(sitting: Sitting, rule: SliceRule, simulate: bool) -> Measured:
-    """With `simulate`, perturbed masks give the repeat readings."""
+def with_pixels(
+    sitting: Sitting, rule: SliceRule, simulate: bool
+) -> tuple[Sitting, Floats | str, SliceRule, bool]:
+    """What `measure` takes. The image is read apart, since a cluster may not see its file."""
     try:
-        volume = open_image(sitting.image.path).voxels()[..., sitting.frame]
+        return sitting, open_image(sitting.image.path).voxels()[..., sitting.frame], rule, simulate
     except InputError as problem:
-        return Measured({}, {}, [f"{sitting.file} {problem}. Export it again."])
+        return sitting, f"{sitting.file} {problem}. Export it again.", rule, simulate
+
+
+def measure(sitting: Sitting, volume: Floats | str, rule: SliceRule, simulate: bool) -> Measured:
+    """With `simulate`, perturbed masks give the repeat readings. Text is why no image was read."""
+    if isinstance(volume, str):
+        return Measured({}, {}, [volume])
     voxels = {key: _voxels(mask, sitting.image) for key, mask in sitting.masks.items()}
     main = {region: own for (region, reading), own in voxels.items() if reading == 1}
     everything = np.concatenate(list((main or voxels).values()))
