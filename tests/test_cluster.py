@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 
 import cohortshape as cs
 from analysis.intake import cluster as cluster_module
@@ -18,6 +18,7 @@ from analysis.intake.scheduler import use_scheduler
 from analysis.workspace.jobs import Job
 from cohortshape.cli import main
 from tests.cohorts import blob_study, write_blobs
+from tests.intake.test_images import write_pairs
 from tests.workspace.test_jobs import wait_for
 
 SPEC = cs.StressSpec("group", confounders=("age",), repeats=10, keep=0.6, folds=3)
@@ -71,6 +72,13 @@ def square_in_a_job(path, progress):
     path.write_text(str(pid))
 
 
+def forbid_files(folder):
+    def check(event, arguments):
+        assert event != "open" or str(folder) not in str(arguments[0])
+
+    sys.addaudithook(check)
+
+
 def pids(cluster):
     return {nanny.pid for nanny in cluster.workers.values()}
 
@@ -85,6 +93,18 @@ def test_meshing_and_registration_give_the_same_study(cluster, tmp_path, capfd):
     assert finished_tasks(cluster) > before
     here, there = (cs.Workspace().open(name).shapes[0] for name in ("here", "there"))
     assert there.digest == here.digest
+
+
+def test_texture_is_the_same_and_no_worker_opens_an_image(cluster, tmp_path):
+    write_pairs(tmp_path)
+    here, before = cs.read_study(tmp_path, images=tmp_path), finished_tasks(cluster)
+    use_scheduler(cluster.scheduler_address)
+    with Client(cluster, set_as_default=False) as client:
+        client.run(forbid_files, tmp_path)
+    there = cs.read_study(tmp_path, images=tmp_path)
+    assert finished_tasks(cluster) > before
+    assert here.features
+    assert [own.digest for own in there.features] == [own.digest for own in here.features]
 
 
 def test_resampling_and_the_grid_give_the_same_results(cluster):
