@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import psutil
 
 import cohortshape as cs
-from benchmarks.features import COHORTS, FEATURES
+from benchmarks.features import COHORTS, FEATURES, PICTURE
 from benchmarks.timing import Cost, in_a_process
 
 COMMAND = [sys.executable, "-m", "cohortshape"]
@@ -34,7 +34,7 @@ def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(1_800_000)
+        page.set_default_timeout(600_000)
         yield page
 
 
@@ -95,7 +95,7 @@ def through_the_command(name, files, workspace):
 
 
 def through_the_page(name, files, workspace):
-    """The memory is the server's and its jobs'. An import ends when the study is stored."""
+    """The memory is the server's and its jobs'. An import ends with the first mode on show."""
     from tests.browser.steps import create_study, pick
 
     costs = {}
@@ -108,15 +108,11 @@ def through_the_page(name, files, workspace):
                 pick(page, "Label names", COHORTS[name].labels)
                 page.get_by_text("is lv_endo").wait_for()
             create_study(page, name)
-            # The study's first page would warm the cache for the features that follow.
-            page.wait_for_selector(".job progress, .job [role=progressbar]", state="attached")
-            leave(page, address)
-            while not list(workspace.glob("studies/*/study.json")):
-                page.wait_for_timeout(50)
+            shown(page, PICTURE)
         for feature in _features(name, "page"):
+            leave(page, address)
             with Cost(server) as costs[feature.name]:
                 visit(page, address, name, feature)
-            leave(page, address)
     return costs
 
 
