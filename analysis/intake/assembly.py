@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.data.inspection import Inspection
+from analysis.data.inspection import Inspection, Place
 from analysis.data.masks import Mask
 from analysis.data.names import find_name, natural_order, words
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, ROLES, VENTRICULAR, Role, role_from_name
 from analysis.data.shapes import Mesh, ShapeSet, body_of
 from analysis.errors import InputError, listing
 from analysis.intake.correspondence import sort_pieces
-from analysis.intake.hearts import epicardium_role, is_a_wall, without_impossible
+from analysis.intake.hearts import epicardium_role, impossible_in, is_a_wall
 from analysis.intake.naming import FileName
 from analysis.intake.pieces import Piece, with_ed_and_es
 from analysis.intake.spec import MILLIMETRES, ImportSpec, Unit
@@ -63,12 +63,11 @@ def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
     cavity = next((name for name, found in structures.items() if found.role == "lv_endo"), "")
     everything = [piece for found in structures.values() for piece in found.pieces]
     groups, left_out = _grouped(with_ed_and_es(everything, cavity))
-    sets, pending, doubted, strangers = [], [], [], []
+    pending, doubted, strangers, alike = [], [], [], {}
     units = {key: spec.unit or unit for key, unit in _likely_units(groups, structures).items()}
     for (name, phase), group in groups.items():
         unit = units[name, phase]
-        role, body = structures[name].role, structures[name].body
-        if role == "lesion":
+        if structures[name].role == "lesion":
             pending += [_in_mm(piece, unit) for piece in group]
             continue
         # Doubts compare sizes within the group, so they need no copy of it in mm.
@@ -77,15 +76,13 @@ def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
         doubted += [inspection.subject for inspection in parted.doubted]
         pending += [_in_mm(piece, unit) for piece in parted.to_register]
         if parted.corresponding:
-            ids = tuple(piece.name.subject for piece, _ in parted.corresponding)
-            vertices = np.stack([mesh.vertices for _, mesh in parted.corresponding])
-            vertices *= np.float32(MILLIMETRES[unit])
-            sets.append(
-                ShapeSet(name, phase, ids, vertices, parted.corresponding[0][1].faces, role, body)
-            )
-            del vertices
+            alike[name, phase] = {piece.name: mesh for piece, mesh in parted.corresponding}
             strangers += [piece.file for piece in parted.to_register]
-    sets, impossible = without_impossible(sets, spec.keep)
+    sets = _stacked(alike, units, structures, set())
+    if impossible := impossible_in(sets, spec.keep):
+        # The first stacks go before the second are made: a biobank's take gigabytes.
+        sets.clear()
+        sets = _stacked(alike, units, structures, {own.place for own in impossible})
     left_out += impossible
     doubted += [inspection.subject for inspection in impossible]
     if not sets and not pending:
@@ -127,6 +124,22 @@ def assemble(pieces: Iterable[Piece], spec: ImportSpec) -> Assembly:
         tuple(dict.fromkeys(doubted)),
         tuple(notes),
     )
+
+
+def _stacked(
+    alike: dict[tuple[str, str], dict[FileName, Mesh]],
+    units: dict[tuple[str, str], Unit],
+    structures: dict[str, Found],
+    without: set[Place],
+) -> list[ShapeSet]:
+    sets = []
+    for key, meshes in alike.items():
+        if kept := {name.subject: mesh for name, mesh in meshes.items() if name not in without}:
+            vertices = np.stack([mesh.vertices for mesh in kept.values()])
+            vertices *= np.float32(MILLIMETRES[units[key]])
+            faces, found = next(iter(meshes.values())).faces, structures[key[0]]
+            sets.append(ShapeSet(*key, tuple(kept), vertices, faces, found.role, found.body))
+    return sets
 
 
 def phase_order(phase: str) -> tuple[bool, tuple[list[str | int], str]]:

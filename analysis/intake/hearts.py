@@ -48,12 +48,21 @@ def is_a_wall(mesh: Mesh) -> bool:
 
 
 def without_impossible(
-    sets: list[ShapeSet], trusted: Collection[str]
+    sets: Sequence[ShapeSet], trusted: Collection[str]
 ) -> tuple[list[ShapeSet], list[Inspection]]:
-    """Leave out the hearts that no anatomy allows, whose files were most likely mixed up.
+    left_out = impossible_in(sets, trusted)
+    places, kept = {own.place for own in left_out}, []
+    for shapes in sets:
+        ids = tuple(i for i in shapes.ids if (i, shapes.structure, shapes.phase) not in places)
+        if ids == shapes.ids:
+            kept.append(shapes)
+        elif ids:
+            kept.append(replace(shapes, ids=ids, vertices=shapes.of(ids), digest=""))
+    return kept, left_out
 
-    It empties `sets`, so that each large array goes as soon as its shorter copy is made.
-    """
+
+def impossible_in(sets: Sequence[ShapeSet], trusted: Collection[str]) -> list[Inspection]:
+    """The hearts that no anatomy allows, whose files were most likely mixed up."""
     volumes: dict[tuple[str, str], dict[str, float]] = {}
     for shapes in sets:
         if (
@@ -78,18 +87,12 @@ def without_impossible(
         for subject, volume in volumes.get(inner, {}).items()
         if volume > slack * volumes.get(outer, {}).get(subject, np.inf) and subject not in trusted
     }
-    kept, left_out = [], []
-    while sets:
-        shapes = sets.pop(0)
-        faulty = [i for i in shapes.ids if i in faults and shapes.body == "heart"]
-        left_out += [
-            Inspection(i, shapes.structure, shapes.phase, "impossible", faults[i]) for i in faulty
-        ]
-        if ids := tuple(i for i in shapes.ids if not faulty or i not in faults):
-            kept.append(
-                replace(shapes, ids=ids, vertices=shapes.of(ids), digest="") if faulty else shapes
-            )
-    return kept, left_out
+    return [
+        Inspection(subject, shapes.structure, shapes.phase, "impossible", faults[subject])
+        for shapes in sets
+        for subject in shapes.ids
+        if subject in faults and shapes.body == "heart"
+    ]
 
 
 def end_phases(sets: Sequence[ShapeSet]) -> list[ShapeSet]:
