@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -66,14 +65,14 @@ def sizes_of(vertices: Floats, template: Template) -> Sizes:
     return Sizes(volumes / 1000, areas / 100, wall / 100, np.linalg.norm(base - apex, axis=1) / 10)
 
 
-_cohort_sizes: WeakKeyDictionary[ShapeSet, Sizes] = WeakKeyDictionary()
+def cohort_sizes(study: Study, sets: tuple[ShapeSet, ...]) -> list[Sizes]:
+    """Of everyone in each set. Those of a whole study are kept, since several pages need them."""
 
+    def compute() -> list[Sizes]:
+        return [sizes_of(shapes.vertices, template_of(shapes)) for shapes in sets]
 
-def cohort_sizes(shapes: ShapeSet) -> Sizes:
-    """Worked out once, since they depend on neither the alignment nor who is analysed."""
-    if shapes not in _cohort_sizes:
-        _cohort_sizes[shapes] = sizes_of(shapes.vertices, template_of(shapes))
-    return _cohort_sizes[shapes]
+    key = f"sizes {[(shapes.digest, shapes.role) for shapes in sets]}"
+    return memo_of(study).get(key, list[Sizes], compute) if sets == study.shapes else compute()
 
 
 class _Heart:
@@ -165,12 +164,8 @@ def measurements(
 
 def measure(study: Study) -> pd.DataFrame:
     """One row a subject and one column a measurement; NaN where a subject lacks the surface."""
-
-    def all_sizes() -> list[Sizes]:
-        return [_sizes_by_subject(study, shapes) for shapes in study.shapes]
-
-    key = f"sizes {[(shapes.digest, shapes.role) for shapes in study.shapes]} {len(study.subjects)}"
-    found = measurements(study, study.shapes, memo_of(study).get(key, list[Sizes], all_sizes))
+    sizes = zip(study.shapes, cohort_sizes(study, study.shapes), strict=True)
+    found = measurements(study, study.shapes, [_by_subject(study, *pair) for pair in sizes])
     table = pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
     unshaped: dict[str, dict[str, float | None]] = defaultdict(dict)
     for own in study.inspections:
@@ -181,6 +176,6 @@ def measure(study: Study) -> pd.DataFrame:
     return table.join(pd.DataFrame(unshaped, dtype=float))
 
 
-def _sizes_by_subject(study: Study, shapes: ShapeSet) -> Sizes:
+def _by_subject(study: Study, shapes: ShapeSet, sizes: Sizes) -> Sizes:
     rows = pd.Index(shapes.ids).get_indexer(study.table.index)
-    return cohort_sizes(shapes).mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))
+    return sizes.mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))

@@ -156,7 +156,10 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
         raise InputError("All subjects have the same shape. Check that the files aren't copies.")
     axes = axes.astype(np.float32).take((3 * order[:, None] + np.arange(3)).ravel(), axis=1)
     kept = float(np.vdot(coordinates, coordinates) / total)
-    sizes = [cohort_sizes(shapes).mapped(itemgetter(shapes.rows_of(ids))) for shapes in sets]
+    sizes = [
+        own.mapped(itemgetter(shapes.rows_of(ids)))
+        for shapes, own in zip(sets, cohort_sizes(study, sets), strict=True)
+    ]
     return ShapeSpace(
         ids,
         mean[order],

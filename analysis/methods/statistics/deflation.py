@@ -43,10 +43,11 @@ def partial_r2(
     rows = ~outcome if fitted_on == "controls" else np.ones(len(outcome), bool)
     always = [np.ones(len(outcome)), *[outcome][: fitted_on == "within"]]
 
+    shapes = shapes if rows.all() else shapes[rows]
+
     def unexplained(terms: Floats) -> float:
         design = np.column_stack([*always, terms])[rows]
-        return float(
-            np.square(shapes[rows] - design @ (np.linalg.pinv(design) @ shapes[rows])).sum()
-        )
+        explained = np.vdot(design.T @ shapes, np.linalg.pinv(design) @ shapes)
+        return max(0.0, float(np.vdot(shapes, shapes) - explained))
 
     return 1 - unexplained(confounders) / (unexplained(confounders[:, ~own]) or 1)
