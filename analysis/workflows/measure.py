@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.data.arrays import Floats
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, Role
 from analysis.data.shapes import ShapeSet
+from analysis.data.stacks import slices
 from analysis.data.study import Study
 from analysis.methods.geometry.surface import volumes_and_areas
 from analysis.workflows.memo import memo_of
@@ -47,7 +48,11 @@ class Measurement:
 def sizes_of(vertices: Floats, template: Template) -> Sizes:
     none = np.full(len(vertices), np.nan)
     if not template.closure.faces.size:
-        centroid_size = np.sqrt(vertices.var(axis=1, dtype=float).sum(axis=1) * vertices.shape[1])
+        spreads = [
+            vertices[rows].var(axis=1, dtype=float).sum(axis=1)
+            for rows in slices(len(vertices), vertices[0].size)
+        ]
+        centroid_size = np.sqrt(np.concatenate(spreads) * vertices.shape[1])
         return Sizes(none, none, none, centroid_size / 10)
     volumes, areas = volumes_and_areas(vertices, template.closure)
     if template.wall is None:
@@ -58,6 +63,16 @@ def sizes_of(vertices: Floats, template: Template) -> Sizes:
         vertices[:, end].mean(axis=1, dtype=float) for end in (template.apex, template.base)
     )
     return Sizes(volumes / 1000, areas / 100, wall / 100, np.linalg.norm(base - apex, axis=1) / 10)
+
+
+def cohort_sizes(study: Study, sets: tuple[ShapeSet, ...]) -> list[Sizes]:
+    """Of everyone in each set. Those of a whole study are kept, since several pages need them."""
+
+    def compute() -> list[Sizes]:
+        return [sizes_of(shapes.vertices, template_of(shapes)) for shapes in sets]
+
+    key = f"sizes {[(shapes.digest, shapes.role) for shapes in sets]}"
+    return memo_of(study).get(key, list[Sizes], compute) if sets == study.shapes else compute()
 
 
 class _Heart:
@@ -149,12 +164,8 @@ def measurements(
 
 def measure(study: Study) -> pd.DataFrame:
     """One row a subject and one column a measurement; NaN where a subject lacks the surface."""
-
-    def all_sizes() -> list[Sizes]:
-        return [_sizes_by_subject(study, shapes) for shapes in study.shapes]
-
-    key = f"sizes {[(shapes.digest, shapes.role) for shapes in study.shapes]} {len(study.subjects)}"
-    found = measurements(study, study.shapes, memo_of(study).get(key, list[Sizes], all_sizes))
+    sizes = zip(study.shapes, cohort_sizes(study, study.shapes), strict=True)
+    found = measurements(study, study.shapes, [_by_subject(study, *pair) for pair in sizes])
     table = pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
     unshaped: dict[str, dict[str, float | None]] = defaultdict(dict)
     for own in study.inspections:
@@ -165,7 +176,6 @@ def measure(study: Study) -> pd.DataFrame:
     return table.join(pd.DataFrame(unshaped, dtype=float))
 
 
-def _sizes_by_subject(study: Study, shapes: ShapeSet) -> Sizes:
+def _by_subject(study: Study, shapes: ShapeSet, sizes: Sizes) -> Sizes:
     rows = pd.Index(shapes.ids).get_indexer(study.table.index)
-    sizes = sizes_of(shapes.vertices, template_of(shapes))
     return sizes.mapped(lambda values: np.where(rows < 0, np.nan, values[rows]))

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from analysis.data.arrays import Floats, Ints
+from analysis.data.arrays import Floats
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.study import Study
 from analysis.errors import InputError, listing
 from analysis.methods.geometry.surface import outward_normals
+from analysis.methods.statistics.contrast import ALL_FLIPPED_UP_TO, HEAVIEST_FLIPPED
 from analysis.methods.statistics.discriminant import Discriminant
 from analysis.methods.statistics.validation import cross_validate
 from analysis.workflows.deformation import Deformation
@@ -46,7 +47,11 @@ class ModeAnalysis(Setting):
             if self.spec.reducer == "imca" and self.spec.further_modes:
                 further = model.further_steps(values, self.spec.divergence, self.spec.further_modes)
                 components |= {f"imca{number}": step for number, step in enumerate(further, 2)}
-            directions = {"mode": model.step(), "difference": self.difference(model), **components}
+            directions = {
+                "mode": model.step(),
+                "difference": self.fitting.difference(model),
+                **components,
+            }
             reaches = dict.fromkeys(directions, REACH_SD) | self.reaches()
             deformations = {
                 key: self.deformation(own, reaches[key]) for key, own in directions.items()
@@ -75,8 +80,9 @@ class ModeAnalysis(Setting):
                     span.start,
                     span.stop,
                     template.closure.faces.astype(np.int32),
+                    coarse,
                 )
-                for s, span, template in parts
+                for (s, span, template), coarse in zip(parts, self.space.stand_ins, strict=True)
             ),
             mean=self.mean.astype(np.float32),
             normals=np.concatenate(
@@ -110,14 +116,6 @@ class ModeAnalysis(Setting):
             baseline=baseline,
             p_value=p_value,
         )
-
-    def difference(self, model: Discriminant, rows: Ints | slice = slice(None)) -> Floats:
-        """The direction from control to case, or of one SD of a continuous outcome."""
-        per_unit = self.contrast(rows).difference(self.shapes[rows])
-        if not self.sample.is_continuous:
-            return per_unit
-        by_model = self.spec.value_shape == "mahalanobis"
-        return self.sample.values.std(ddof=1) * (model.likeliest_step() if by_model else per_unit)
 
     def reaches(self) -> dict[str, float]:
         """How far the slider goes. A difference is magnified, but not past real shapes."""
@@ -188,9 +186,10 @@ class ModeAnalysis(Setting):
             notes.append(
                 "Size is removed from the shapes, but not from the subjects' measurements."
             )
-        if self.space.variance_kept < 1 - 1e-4:
+        notes += self.space.notes
+        if len(self.sample.ids) > ALL_FLIPPED_UP_TO:
             notes.append(
-                f"The cohort is so large that it was reduced to {len(self.space.axes)} axes, which "
-                f"hold {self.space.variance_kept:.1%} of the variance."
+                f"The tests flip the signs of the {HEAVIEST_FLIPPED:,} subjects who weigh most, "
+                "and draw the others' sum from its normal limit."
             )
         return notes
