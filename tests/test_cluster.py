@@ -18,6 +18,7 @@ from analysis.intake.scheduler import use_scheduler
 from analysis.workspace.jobs import Job
 from cohortshape.cli import main
 from tests.cohorts import blob_study, write_blobs
+from tests.feature_cohorts import feature_study
 from tests.intake.test_images import write_pairs
 from tests.workspace.test_jobs import wait_for
 
@@ -121,6 +122,15 @@ def test_resampling_and_the_grid_give_the_same_results(cluster):
     for ours, theirs in zip(here, answers(), strict=True):
         np.testing.assert_allclose(theirs, ours, rtol=1e-9)
     assert finished_tasks(cluster) - before == 10 + 20 + 3
+
+
+def test_the_radiomics_grid_gives_the_same_results(cluster):
+    study = feature_study(n=30, features=20, regions=("lv",), effect=1)
+    spec = cs.RadiomicsSpec("group", approaches=("dafit",), classifiers=("ridge",), permutations=19)
+    here, before = cs.radiomics(study, spec), finished_tasks(cluster)
+    use_scheduler(cluster.scheduler_address)
+    np.testing.assert_equal(cs.radiomics(study, spec).to_dict(), here.to_dict())
+    assert finished_tasks(cluster) > before
 
 
 def test_files_are_loaded_here_and_local_work_stays(cluster):
