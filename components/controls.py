@@ -6,20 +6,14 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from analysis.data.choices import REDUCER_LABELS
 from analysis.data.columns import column_type
 from analysis.data.groups import REST
 from analysis.data.study import Study
-from analysis.figures.wording import ADJUSTMENT_WORDS, REDUCER_LABELS
+from analysis.figures.wording import ADJUSTMENT_WORDS
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.spec import Spec
 
-REDUCER_HELP = {
-    "pca": "Keeps the largest variations in shape.",
-    "pls": "Keeps what varies most with the outcome.",
-    "pca_pls": "PCA drops noise, then PLS follows the outcome.",
-    "lda": "One index, for groups that vary alike.",
-    "imca": "One index, for groups of any distribution.",
-}
 OTHERS = {"value": REST, "label": "All others"}
 _HELP_BELOW = ["label", "input", "description"]
 

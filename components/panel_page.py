@@ -69,7 +69,7 @@ def finished_result(workspace: Workspace, settings: str, given: dict[str, Any]) 
     name, question, spec = question_of(settings)
     if upload := parse_qs(settings).get("upload"):
         return workspace.patient(name, spec, workspace.upload(upload[0]), given)
-    if QUESTIONS[question].prepare and workspace.job(name, question, spec).state().status != "done":
+    if not workspace.is_answered(name, question, spec):
         return None
     result: Result = workspace.ask(name, question, spec)
     return result

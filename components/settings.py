@@ -6,6 +6,7 @@ from urllib.parse import parse_qs
 
 from dash import ALL, Dash, Input, Output, State, dcc, html
 
+from analysis.data.choices import REDUCER_HELP
 from analysis.data.groups import (
     choose_groups,
     groups_of,
@@ -19,7 +20,7 @@ from analysis.figures.wording import ADJUSTMENT_WORDS
 from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
 from analysis.workflows.questions import QUESTIONS
 from analysis.workflows.spec import Spec
-from components.controls import OTHERS, REDUCER_HELP, controls, setting
+from components.controls import OTHERS, controls, setting
 from components.widgets import Query, address, empty_page, link, required, script
 
 S = TypeVar("S", bound=Spec)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.data.choices import REDUCER_LABELS
 from analysis.errors import counted, listing
 from analysis.figures import wording
 from analysis.figures.panels import LEGEND, Panel, Presentation, heat_map, score_histogram
@@ -152,7 +153,7 @@ def present_index(found: IndexDistribution) -> Presentation:
         f"{own.mean():+.2f} (SD {own.std(ddof=1):.2f}) in {group}"
         for own, group in zip(scores, groups, strict=True)
     ]
-    finding = f"The {wording.REDUCER_LABELS[picture.spec.reducer]} index averages {listing(means)}."
+    finding = f"The {REDUCER_LABELS[picture.spec.reducer]} index averages {listing(means)}."
     scene = scene_data(picture, fixed=True) | {
         "panes": list(picture.deformations),
         "compared": True,

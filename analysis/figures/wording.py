@@ -10,7 +10,6 @@ from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.mode_result import Difference, ModeEvidence, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 
-REDUCER_LABELS = {"pca": "PCA", "pls": "PLS", "pca_pls": "PCA + PLS", "lda": "LDA", "imca": "IMCA"}
 ADJUSTMENT_WORDS = {
     "none": "Confounders are ignored.",
     "covariate": "Confounders join shape in the model.",

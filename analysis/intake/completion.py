@@ -23,7 +23,7 @@ from analysis.intake.spec import ImportSpec
 from analysis.intake.surfacing import Surface
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.procrustes import generalised_procrustes
-from analysis.methods.geometry.triangles import face_vectors, lengths
+from analysis.methods.geometry.triangles import enclosed_volume, face_vectors, lengths
 
 _LONG_ORGAN = re.compile(r"(?i)cord|aorta|sophagus|trachea|vena|vein|artery|autochthon")
 _MOST_RENUMBERED, _MOST_VOLUME_ERROR = 6000, 0.25
@@ -247,7 +247,7 @@ def _volume_error(vertices: Floats, faces: Ints, own: Made) -> float:
     """Against a mask's own surface. A mesh may be an open sheet, whose volume means little."""
     if not isinstance(own.piece.content, Mask):
         return 0.0
-    volume_ml = abs(np.linalg.det(vertices[faces] - vertices.mean(axis=0)).sum()) / 6000
+    volume_ml = abs(enclosed_volume(vertices, faces)) / 1000
     return float(volume_ml / own.surface.volume_ml - 1)
 
 

@@ -7,11 +7,13 @@ from os import PathLike
 import numpy as np
 
 from analysis.data.arrays import Floats
+from analysis.data.inspection import Place
 from analysis.data.names import words
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, VENTRICULAR
 from analysis.data.shapes import Mesh, ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError
+from analysis.intake.assembly import Assembly
 from analysis.intake.cohort_draft import Draft
 from analysis.intake.completion import complete
 from analysis.intake.correspondence import doubts_about
@@ -48,63 +50,11 @@ def bring_in(study: Study, draft: Draft) -> Study:
         name: _counterpart(study, name, found.role, len(assembly.structures))
         for name, found in assembly.structures.items()
     }
-    hosts = {(shapes.structure, shapes.phase): shapes for shapes in study.shapes}
-    landmarks = [
-        Piece(FileName(subject, own.structure, own.phase), own.name, Mesh(points, own.faces))
-        for own in assembly.sets
-        for subject, points in zip(own.ids, own.vertices, strict=True)
-    ]
-    ready: dict[tuple[str, str], dict[str, Floats]] = {}
-    pending, people = [], {}
+    pieces, people = _renamed(study, assembly, names)
     problems = [exclusion.reason for exclusion in draft.excluded]
-    for piece in (*assembly.pending, *landmarks):
-        visit, phase = _visit_and_phase(study, piece.name)
-        people[visit] = piece.name.subject
-        piece = replace(piece, name=FileName(visit, names[piece.name.structure], phase))
-        host, mesh = hosts.get(piece.name[1:]), piece.content
-        if host and isinstance(mesh, Mesh) and _corresponds(mesh, host):
-            ready.setdefault(piece.name[1:], {})[piece.name.subject] = mesh.vertices
-        elif not isinstance(mesh, Mesh) or (host and mesh.faces.size):
-            pending.append(piece)
-        elif host:
-            counts = len(mesh.vertices), host.vertices.shape[1]
-            problems.append(f"{visit} has {counts[0]} points, and the study's have {counts[1]}.")
-    direct = {(subject, *key) for key, own in ready.items() for subject in own}
-
-    if pending:
-        structures = {names[name]: found for name, found in assembly.structures.items()}
-        structures |= {
-            s.structure: replace(next(iter(structures.values())), role=s.role, body=s.body)
-            for s in study.shapes
-        }
-        few = tuple(
-            replace(
-                s, ids=tuple(_HOST_MARK + i for i in s.ids[:_HOSTS]), vertices=s.vertices[:_HOSTS]
-            )
-            for s in study.shapes
-            if s.phase in {piece.name.phase for piece in pending}
-        )
-        done = complete(
-            replace(assembly, structures=structures, sets=few, pending=tuple(pending)),
-            draft.spec,
-            Runner(local=True),
-        )
-        problems += [inspection.detail for inspection in done.inspections if inspection.detail]
-        for shapes in done.sets:
-            for subject, vertices in zip(shapes.ids, shapes.vertices, strict=True):
-                if (shapes.structure, shapes.phase) in hosts and not subject.startswith(_HOST_MARK):
-                    ready.setdefault((shapes.structure, shapes.phase), {})[subject] = vertices
-    sets = []
-    for key, own in ready.items():
-        for visit in list(own):
-            if fault := _fault(hosts[key], own[visit], (visit, *key) in direct):
-                problems.append(f"{hosts[key].name} of {visit} {fault}")
-                del own[visit]
-        if own:
-            stack = np.stack(list(own.values()))
-            sets.append(replace(hosts[key], ids=tuple(own), vertices=stack, digest=""))
-    sets, impossible = without_impossible(sets, ())
-    problems += [inspection.detail for inspection in impossible]
+    direct, pending = _sorted_out(study, pieces, problems)
+    fitted = _registered(study, assembly, names, pending, draft.spec, problems) if pending else {}
+    sets = _screened(study, direct, fitted, problems)
     if not sets:
         found = ", ".join(
             dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in draft.shapes.pieces)
@@ -122,6 +72,96 @@ def bring_in(study: Study, draft: Draft) -> Study:
         )
     table = draft.table[0].reindex(list(people.values())).set_axis(list(people))
     return Study(table, tuple(sets), notes=tuple(dict.fromkeys(problems)))
+
+
+def _renamed(
+    study: Study, assembly: Assembly, names: dict[str, str]
+) -> tuple[list[Piece], dict[str, str]]:
+    """Every piece under its visit and the study's names, and whose each visit is."""
+    landmarks = [
+        Piece(FileName(subject, own.structure, own.phase), own.name, Mesh(points, own.faces))
+        for own in assembly.sets
+        for subject, points in zip(own.ids, own.vertices, strict=True)
+    ]
+    pieces, people = [], {}
+    for piece in (*assembly.pending, *landmarks):
+        visit, phase = _visit_and_phase(study, piece.name)
+        people[visit] = piece.name.subject
+        pieces.append(replace(piece, name=FileName(visit, names[piece.name.structure], phase)))
+    return pieces, people
+
+
+def _sorted_out(
+    study: Study, pieces: list[Piece], problems: list[str]
+) -> tuple[dict[Place, Floats], list[Piece]]:
+    """The vertices that correspond to the study's already, and the pieces to register."""
+    hosts = {(shapes.structure, shapes.phase): shapes for shapes in study.shapes}
+    direct: dict[Place, Floats] = {}
+    pending = []
+    for piece in pieces:
+        host, mesh = hosts.get(piece.name[1:]), piece.content
+        if host and isinstance(mesh, Mesh) and _corresponds(mesh, host):
+            direct[piece.name] = mesh.vertices
+        elif not isinstance(mesh, Mesh) or (host and mesh.faces.size):
+            pending.append(piece)
+        elif host:
+            problems.append(
+                f"{piece.name.subject} has {len(mesh.vertices)} points, and the study's have "
+                f"{host.vertices.shape[1]}."
+            )
+    return direct, pending
+
+
+def _registered(
+    study: Study,
+    assembly: Assembly,
+    names: dict[str, str],
+    pending: list[Piece],
+    spec: ImportSpec,
+    problems: list[str],
+) -> dict[Place, Floats]:
+    """As an import would register strangers among a few of the study's own subjects."""
+    structures = {names[name]: found for name, found in assembly.structures.items()}
+    structures |= {
+        s.structure: replace(next(iter(structures.values())), role=s.role, body=s.body)
+        for s in study.shapes
+    }
+    few = tuple(
+        replace(s, ids=tuple(_HOST_MARK + i for i in s.ids[:_HOSTS]), vertices=s.vertices[:_HOSTS])
+        for s in study.shapes
+        if s.phase in {piece.name.phase for piece in pending}
+    )
+    among = replace(assembly, structures=structures, sets=few, pending=tuple(pending))
+    done = complete(among, spec, Runner(local=True))
+    problems += [inspection.detail for inspection in done.inspections if inspection.detail]
+    return {
+        (subject, shapes.structure, shapes.phase): vertices
+        for shapes in done.sets
+        for subject, vertices in zip(shapes.ids, shapes.vertices, strict=True)
+        if not subject.startswith(_HOST_MARK)
+    }
+
+
+def _screened(
+    study: Study, direct: dict[Place, Floats], fitted: dict[Place, Floats], problems: list[str]
+) -> list[ShapeSet]:
+    sets = []
+    for host in study.shapes:
+        sound = {}
+        for place, vertices in (direct | fitted).items():
+            if place[1:] != (host.structure, host.phase):
+                continue
+            if fault := _fault(host, vertices, place in direct):
+                problems.append(f"{host.name} of {place[0]} {fault}")
+            else:
+                sound[place[0]] = vertices
+        if sound:
+            sets.append(
+                replace(host, ids=tuple(sound), vertices=np.stack(list(sound.values())), digest="")
+            )
+    sets, impossible = without_impossible(sets, ())
+    problems += [inspection.detail for inspection in impossible]
+    return sets
 
 
 def _visit_and_phase(study: Study, name: FileName) -> tuple[str, str]:

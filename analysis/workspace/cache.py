@@ -34,8 +34,12 @@ class DiskCache:
         self._folder, self._most_bytes = folder, int(megabytes) * 10**6
         self._owner = next(own for own in folder.parents if own.name != "cache" and own.exists())
 
+    def __contains__(self, key: str) -> bool:
+        files = self._files(key := _versioned(key))
+        return files is not None and files.get(key) is not None
+
     def get(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
-        key, adapter = ascii((code_version(), key)), _adapter(cast(Any, kind))
+        key, adapter = _versioned(key), _adapter(cast(Any, kind))
         path = self._folder / hashlib.sha256(key.encode()).hexdigest()
         with turn_for(path):
             files = self._files(key)
@@ -79,6 +83,10 @@ class DiskCache:
                 excess -= size
                 with suppress(OSError):
                     (self._folder / name).unlink()
+
+
+def _versioned(key: str) -> str:
+    return ascii((code_version(), key))
 
 
 def _mark_used(path: Path) -> None:

@@ -96,3 +96,35 @@ def test_a_study_stored_in_format_1_opens_whole(tmp_path):
     assert ([own.subject for own in study.excluded], study.labels) == (["s4"], {2: "spleen"})
     original = study.originals.get(("s3", "spleen", ""))
     assert volume_ml(original.vertices, original.faces) == pytest.approx(25.088, abs=0.01)
+
+
+def test_a_study_stored_in_format_2_opens_whole(tmp_path):
+    """Frozen like the one above."""
+    shutil.copytree(Path(__file__).parent / "format2", tmp_path / "old" / "studies")
+    workspace = cs.Workspace(tmp_path / "old")
+    study = workspace.open("Simulated spleens")
+    volumes = [study.masks.get((subject, "spleen", "")).volume_ml for subject in study.subjects]
+    assert cs.measure(study)["spleen_volume_ml"].tolist() == pytest.approx(volumes, abs=1e-3)
+    assert [(own.subject, own.judgement) for own in study.verdicts] == [("s1", "anatomy")]
+    assert (study.features[0].names, study.features[0].values.sum()) == (("a", "b"), 15)
+    assert study.slices.get("s1", "spleen").image.tolist() == [[1, 2], [3, 4]]
+    (tried,) = workspace.history("Simulated spleens").entries
+    assert (tried.question, tried.name, tried.primary) == ("outliers", "Audit", True)
+
+
+def test_a_job_whose_result_has_left_the_cache_runs_again():
+    workspace, spec = (
+        cs.Workspace(),
+        cs.StressSpec("group", confounders=("age",), repeats=5, keep=0.6),
+    )
+    workspace.save(blob_study(), "a")
+    workspace.ask("a", "stress", spec)
+    job = workspace.job("a", "stress", spec)
+    assert workspace.is_answered("a", "stress", spec)
+    job.folder.mkdir(parents=True)
+    (job.folder / "state.json").write_text('{"status": "done"}')
+    shutil.rmtree(job.folder.parents[1] / "results")
+    assert not workspace.is_answered("a", "stress", spec)
+    workspace.start_job("a", "stress", spec)
+    assert job.state().status == "running"
+    job.cancel()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.data.choices import Recipe
+from analysis.data.choices import REDUCER_LABELS, Recipe
 from analysis.figures.panels import Panel, Presentation, heat_map
 from analysis.figures.theme import (
     SIGNED_SCALE,
@@ -14,7 +14,7 @@ from analysis.figures.theme import (
     colour_scale,
     layout,
 )
-from analysis.figures.wording import METRICS, REDUCER_LABELS, variable
+from analysis.figures.wording import METRICS, variable
 from analysis.workflows.lab.embedding import Embedding
 from analysis.workflows.lab.models import ModelChoice
 from analysis.workflows.mode_result import Performance

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from analysis.data.arrays import Floats
+from analysis.data.choices import REDUCER_LABELS
 from analysis.figures.panels import LEGEND, Panel, Presentation, adjustment_line
 from analysis.figures.response import band_trace
 from analysis.figures.theme import ADJUSTMENT_COLOURS, SERIES, Figure, axis, layout
-from analysis.figures.wording import REDUCER_LABELS, group_label, variable
+from analysis.figures.wording import group_label, variable
 from analysis.workflows.deformation import GRID
 from analysis.workflows.lab.stress import DUMMY_NOISE_SD, StressResult
 from analysis.workflows.setting import ADJUSTMENTS, REACH_SD

@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.errors import CUT_OFF, InputError
-from analysis.intake.formats.volumes import _nrrd_voxels, _voxels
+from analysis.intake.formats.volumes import nifti_voxels, nrrd_voxels
 from analysis.intake.limits import MOST_VOXELS, check_count
 
 _LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
@@ -78,7 +78,7 @@ def _open_nifti(path: Path) -> Image:
     unit = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
     scale = {"meter": 1000, "micron": 0.001}.get(unit, 1)
     affine = np.diag([scale, scale, scale, 1]) @ image.affine
-    return Image(image.shape, affine, lambda: _voxels(image, path))
+    return Image(image.shape, affine, lambda: nifti_voxels(image, path))
 
 
 def _open_nrrd(path: Path) -> Image:
@@ -104,7 +104,7 @@ def _open_nrrd(path: Path) -> Image:
 
     def read() -> Any:
         with path.open("rb") as stream:
-            return _nrrd_voxels(nrrd.read_header(stream), stream, path).transpose(order)
+            return nrrd_voxels(nrrd.read_header(stream), stream, path).transpose(order)
 
     return Image(shape, flips @ affine, read)
 

@@ -44,10 +44,10 @@ def read_nifti(path: Path) -> LabelMap | dict[int, LabelMap]:
     unit = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
     scale = {"meter": 1000, "micron": 0.001}.get(unit, 1)
     # nibabel takes the sform where there is one, which alone can hold a shear.
-    return _frames(_voxels(image, path), np.diag([scale, scale, scale, 1]) @ image.affine)
+    return _frames(nifti_voxels(image, path), np.diag([scale, scale, scale, 1]) @ image.affine)
 
 
-def _voxels(image: Any, path: Path) -> Any:
+def nifti_voxels(image: Any, path: Path) -> Any:
     is_packed = path.suffix.lower() != ".nii"
     # nibabel fills the memory that the header asks for before it finds the file too short.
     claimed = math.prod(map(int, image.shape)) * image.get_data_dtype().itemsize
@@ -70,7 +70,7 @@ def _inflated(inflater: Any, packed: bytes, most_bytes: int) -> bytes:
     return data
 
 
-def _nrrd_voxels(header: dict[str, Any], stream: IO[bytes], path: Path) -> Any:
+def nrrd_voxels(header: dict[str, Any], stream: IO[bytes], path: Path) -> Any:
     """pynrrd would open any file that a header names, and unpack a stream of any length."""
     import nrrd
 
@@ -98,7 +98,7 @@ def read_nrrd(path: Path) -> LabelMap | dict[int, LabelMap]:
     with path.open("rb") as stream:
         header = nrrd.read_header(stream)
         _check_size(header["sizes"])
-        values = _nrrd_voxels(header, stream, path)
+        values = nrrd_voxels(header, stream, path)
     steps = header.get("space directions", np.diag(header.get("spacings", [np.nan] * 3)))
     spatial = ~np.isnan(np.diag(steps) if "spacings" in header else steps[:, 0])
     if spatial.sum() != 3:
@@ -113,7 +113,7 @@ def read_nrrd(path: Path) -> LabelMap | dict[int, LabelMap]:
         return _frames(values, affine)
     # Slicer puts segments that overlap in separate layers.
     layers = [
-        _label_map(layer, affine)
+        label_map_of(layer, affine)
         for layer in np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)
     ]
     found = LabelMap({})
@@ -169,13 +169,13 @@ def _frames(values: Any, affine: Floats) -> LabelMap | dict[int, LabelMap]:
     frames = np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)
     check_count(len(frames), MOST_FRAMES, "frames")
     if len(frames) == 1:
-        return _label_map(frames[0], affine)
+        return label_map_of(frames[0], affine)
     # A series is often segmented at two frames only.
-    segmented = {n: _label_map(frame, affine) for n, frame in enumerate(frames) if frame.any()}
+    segmented = {n: label_map_of(frame, affine) for n, frame in enumerate(frames) if frame.any()}
     return segmented or LabelMap({})
 
 
-def _label_map(values: Any, affine: Floats) -> LabelMap:
+def label_map_of(values: Any, affine: Floats) -> LabelMap:
     from scipy.ndimage import find_objects
 
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine)) < 1e-12:

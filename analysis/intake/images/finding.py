@@ -14,7 +14,7 @@ from analysis.data.progress import Progress
 from analysis.errors import InputError
 from analysis.intake.formats import VOLUME_READERS, read_shapes, reader_for
 from analysis.intake.formats.images import is_image_format, open_image
-from analysis.intake.formats.volumes import NotALabelMapError, _label_map
+from analysis.intake.formats.volumes import NotALabelMapError, label_map_of
 from analysis.intake.join import match_ids
 from analysis.intake.naming import FileName, candidate_names
 from analysis.intake.parallel import Runner
@@ -157,7 +157,7 @@ def _read_mask(file: SourceFile) -> dict[str | int | None, LabelMap] | InputErro
     try:
         # A single slice is a mask like any other here, though it is no shape.
         if is_image_format(file.path) and (image := open_image(file.path)).shape[2:] == (1, 1):
-            return {None: _label_map(image.voxels()[..., 0], image.affine)}
+            return {None: label_map_of(image.voxels()[..., 0], image.affine)}
         return {
             part: own for part, own in read_shapes(file.path).items() if isinstance(own, LabelMap)
         }
