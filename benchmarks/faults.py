@@ -69,6 +69,8 @@ if __name__ == "__main__":
             planted, names = plant(Path(sys.argv[1]), Path(folder), seed)
             for kind, own in detections(cs.read_study(folder, labels=names), planted).items():
                 found[kind] += own
-    for kind in [*FAULTS, "Untouched"]:
-        target = {"at_most": 5} if kind == "Untouched" else {"at_least": 90}
+    clean = cs.read_study(Path(sys.argv[1]) / "labels", labels=names)
+    found["Untouched, with nothing planted"] = detections(clean, {})["Untouched"]
+    for kind in [*FAULTS, "Untouched", "Untouched, with nothing planted"]:
+        target = {"at_most": 5} if kind.startswith("Untouched") else {"at_least": 90}
         report(f"{kind}: flagged of {len(found[kind])}", 100 * np.mean(found[kind]), "%", **target)
