@@ -35,7 +35,7 @@ def plant(source, folder, seed):
     sides = [number for number, name in names.items() if name.startswith(("Left", "Right"))]
     for file in sorted((source / "labels").iterdir()):
         image, subject = nibabel.load(file), file.name.partition(".")[0]
-        labels = np.array(image.dataobj, np.uint8)
+        labels = np.asarray(image.dataobj).astype(np.uint8)
         present = np.unique(labels)[1:]
         kind = rng.choice(list(FAULTS)) if rng.random() < 0.4 and len(present) else None
         if kind == "Swapped sides" and set(sides) <= set(present):
