@@ -79,4 +79,13 @@ class Cost:
 def in_a_process(work, *arguments):
     """So that no earlier imports, caches or memory count for or against it."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        return fresh.submit(work, *arguments).result()
+        return fresh.submit(_then_end_workers, work, *arguments).result()
+
+
+def _then_end_workers(work, *arguments):
+    try:
+        return work(*arguments)
+    finally:
+        # Or the process would wait five minutes for joblib's idle ones.
+        for worker in multiprocessing.active_children():
+            worker.terminate()
