@@ -135,6 +135,6 @@ def overlay(study: Study, place: Place) -> tuple[Mesh | None, Mesh | None, str]:
 def _from_mean(shapes: ShapeSet) -> list[float]:
     alignment, squares = align(shapes.vertices), np.empty(len(shapes.ids))
     for rows in slices(len(squares), alignment.mean.size):
-        offsets = alignment[rows] - alignment.mean
+        offsets = alignment.apply(rows) - alignment.mean
         squares[rows] = np.einsum("nij,nij->n", offsets, offsets)
     return np.sqrt(squares / len(alignment.mean)).tolist()

@@ -139,7 +139,7 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
         found = np.empty((rows.stop - rows.start, *mean.shape), kind)
         for some in slices(len(found), mean.size):
             own = slice(rows.start + some.start, rows.start + some.stop)
-            parts = [alignment[own] - alignment.mean for _, alignment in blocks]
+            parts = [alignment.apply(own) - alignment.mean for _, alignment in blocks]
             np.concatenate(parts, axis=1, out=found[some])
         return found.reshape(len(found), -1)
 

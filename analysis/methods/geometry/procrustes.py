@@ -33,8 +33,8 @@ class Alignment:
     shifts: Floats
     mean: Floats
 
-    def __getitem__(self, rows: slice) -> Floats:
-        aligned = np.asarray(self.shapes[rows], np.float64) @ self.turns[rows]
+    def apply(self, rows: slice, out: Floats | None = None) -> Floats:
+        aligned = np.matmul(np.asarray(self.shapes[rows], np.float64), self.turns[rows], out=out)
         # Broadcasting over an axis of three is several times slower.
         aligned.reshape(len(aligned), -1)[...] += np.tile(self.shifts[rows], len(self.mean))
         return aligned
@@ -44,9 +44,10 @@ def generalised_procrustes(
     shapes: Floats, *, remove_size: bool = False, place: Floats | None = None
 ) -> Floats:
     """The shapes, aligned as by `align`."""
-    alignment, aligned = align(shapes, remove_size=remove_size, place=place), np.empty(shapes.shape)
+    alignment = align(shapes, remove_size=remove_size, place=place)
+    aligned = np.empty(shapes.shape)
     for rows in slices(len(shapes), shapes[0].size):
-        aligned[rows] = alignment[rows]
+        alignment.apply(rows, out=aligned[rows])
     return aligned
 
 
@@ -66,10 +67,11 @@ def align(shapes: Stack, *, remove_size: bool = False, place: Floats | None = No
     each_batch = rereadable(lambda rows: _as_rows(shapes[rows]), count, 3 * vertices)
     centres, sizes, is_flat = np.empty((count, 3, 1)), np.ones(count), True
     for rows, own in each_batch():
-        centres[rows] = own.mean(axis=2, keepdims=True)
+        centres[rows] = own @ np.full((vertices, 1), 1 / vertices)
         is_flat = is_flat and not np.ptp(own[:1, 2]) and not np.ptp(own[:, 2], axis=1).any()
         if remove_size:
-            sizes[rows] = np.sqrt(own.var(axis=2).sum(axis=1))
+            squares = np.vecdot(own, own) / vertices - centres[rows, :, 0] ** 2
+            sizes[rows] = np.sqrt(squares.sum(axis=1))
     first, scales = np.asarray(shapes[:1][0], np.float64), (sizes.mean() / sizes)[:, None, None]
     place = first if place is None else np.asarray(place, np.float64)
     # Against a centred mean, a shape's own centre drops out.
