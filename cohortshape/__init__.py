@@ -50,6 +50,7 @@ __all__ = [  # noqa: F405
     "simulate_radiomics",
     "stress",
     "texture_slice",
+    "use_scheduler",
     "write_cohort",
     "write_report",
     "write_shapes",

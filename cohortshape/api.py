@@ -9,6 +9,7 @@ from analysis.errors import InputError as InputError
 from analysis.figures.gallery import figures as figures
 from analysis.intake.draft import read_study as read_study
 from analysis.intake.newcomer import read_patient as read_patient
+from analysis.intake.scheduler import use_scheduler as use_scheduler
 from analysis.intake.spec import ImportSpec as ImportSpec
 from analysis.report.cohort import write_cohort as write_cohort
 from analysis.report.exports.cohort import write_shapes as write_shapes

@@ -24,7 +24,7 @@ def workers_at(address: str) -> Iterator[Parallel]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
-            'A scheduler needs Dask. Install it with: pip install "cohortshape[cluster]"'
+            'A scheduler needs Dask. In CohortShape\'s folder, run: pip install ".[cluster]"'
         ) from None
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)

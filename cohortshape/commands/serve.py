@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from cohortshape.commands.options import choose_scheduler
+
 
 def serve(
     *,
@@ -11,6 +13,7 @@ def serve(
     import_from: tuple[Path, ...] = (),
     no_browser: bool = False,
     workspace: Path | None = None,
+    scheduler: str | None = None,
 ) -> None:
     """Start the dashboard.
 
@@ -28,9 +31,12 @@ def serve(
         Don't open a browser.
     workspace
         The folder of studies. Defaults to COHORTSHAPE_WORKSPACE, or else your data folder.
+    scheduler
+        A Dask scheduler's address, for the jobs' slow loops. Data then goes to that cluster.
     """
     from app import create_app
     from components.server import serve_forever
 
+    choose_scheduler(scheduler)
     app = create_app(workspace, host, trusted_host, import_from)
     serve_forever(app, host, port, open_browser=not no_browser)
