@@ -38,15 +38,11 @@ PARTS = {
     "targets": targets,
     "scaling": scaling,
     "biobank": biobank,
-    **{
-        module: partial(against_peers, module)
-        for module in PEERS
-        if Path(__file__).with_name(f"{module}.py").exists()
-    },
+    **{module: partial(against_peers, module) for module in PEERS},
 }
 GROUPS = {
     "default": ["paper", "targets", "procrustes"],
-    "peers": [module for module in PEERS if module in PARTS],
+    "peers": list(PEERS),
     "all": list(PARTS),
 }
 

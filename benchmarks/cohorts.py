@@ -1,5 +1,8 @@
 """Simulated cohorts of any size, as the files that a user would hold."""
 
+import itertools
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.transform import Rotation
@@ -79,3 +82,20 @@ def write_label_maps(folder, subjects, seed=2027):
         save_nifti(folder / f"{subject}.nii.gz", *stack)
     table.to_csv(folder / "subjects.csv", index=False)
     return folder
+
+
+def write_demos(simulate, folder, subjects):
+    """As many subjects as wanted, from a demo's simulator under other seeds than its own."""
+    tables = []
+    for seed in itertools.count(2027):
+        cohort = simulate(seed)
+        table = cohort.table.head(subjects - sum(map(len, tables)))
+        if table.empty:
+            pd.concat(tables).to_csv(folder / "subjects.csv", index=False)
+            return folder
+        for name, content in cohort.files():
+            if not (own := re.search(r"sim\d+", name)) or own[0] in set(table["subject"]):
+                path = folder / name.replace("sim", f"sim{seed}")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        tables.append(table.assign(subject=table["subject"].str.replace("sim", f"sim{seed}")))

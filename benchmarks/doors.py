@@ -90,12 +90,13 @@ def through_the_command(name, files, workspace):
             f"--{key.replace('_', '-')}={','.join(value) if isinstance(value, tuple) else value}"
             for key, value in feature.settings.items()
         ]
+        rest = [own.format(folder=workspace.with_name("out")) for own in rest]
         costs[feature.name] = command(workspace, verb, name, *rest, *options)
     return costs
 
 
 def through_the_page(name, files, workspace):
-    """The memory is the server's and its jobs'. An import ends with the first mode on show."""
+    """The memory is the server's and its jobs'. An import ends with the first result on show."""
     from tests.browser.steps import create_study, pick
 
     costs = {}
@@ -103,7 +104,7 @@ def through_the_page(name, files, workspace):
         with Cost(server) as costs["Import"]:
             page.get_by_placeholder("The folder's path").fill(str(files))
             page.get_by_role("button", name="Import folder").click()
-            page.wait_for_selector("#structures .ag-cell")
+            page.wait_for_selector("#create:enabled")
             if COHORTS[name].labels:
                 pick(page, "Label names", COHORTS[name].labels)
                 page.get_by_text("is lv_endo").wait_for()

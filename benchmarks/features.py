@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from tempfile import TemporaryDirectory
 
 import cohortshape as cs
-from benchmarks.cohorts import CONFOUNDERS, write_label_maps, write_ventricles
+from benchmarks.cohorts import CONFOUNDERS, write_demos, write_label_maps, write_ventricles
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,14 @@ class Cohort:
 COHORTS = {
     "meshes": Cohort(lambda folder, subjects: write_ventricles(folder, subjects, 4446), 166),
     "label maps": Cohort(write_label_maps, 50, "acdc"),
+    "abdomens": Cohort(partial(write_demos, cs.simulate_abdomens), 50),
+    "images": Cohort(partial(write_demos, cs.simulate_radiomics), 82),
 }
 
-PANELS, PICTURE = "#panels .card", ".results.has-picture:not(.awaiting-picture, .awaiting-evidence)"
+PANELS, PICTURE = (
+    "#panels .card",
+    ".results.has-picture:not(.awaiting-picture, .awaiting-evidence, .partial)",
+)
 ADJUSTED = {"outcome": "group", "confounders": CONFOUNDERS}
 
 
@@ -43,6 +50,13 @@ class Feature:
     cohort: str = "meshes"
 
 
+def _report(study, spec):
+    with TemporaryDirectory() as folder:
+        cs.write_report(cs.run(study, spec), folder)
+
+
+# Another seed than the page's first, which an import leads to.
+RESEEDED = {"seed": 1}
 NO_SPEC = {"spec": None, "settings": {}}
 FEATURES = [
     Feature("First mode", cs.run, "modes", "explore", PICTURE),
@@ -73,5 +87,34 @@ FEATURES = [
         spec=cs.PatientSpec,
         settings=ADJUSTED | {"subject": "sim000001"},
     ),
+    Feature("Report", _report, "modes --out {folder}", None),
     Feature("First mode", cs.run, "modes", "explore", PICTURE, cohort="label maps"),
+    Feature(
+        "Outliers",
+        cs.outliers,
+        "outliers",
+        "outliers",
+        spec=cs.OutlierSpec,
+        settings=RESEEDED,
+        cohort="abdomens",
+    ),
+    Feature(
+        "Repeatability",
+        cs.repeatability,
+        "repeatability",
+        "radiomics?view=repeatability",
+        spec=cs.RepeatabilitySpec,
+        settings={},
+        cohort="images",
+    ),
+    Feature(
+        "Quick grid",
+        cs.radiomics,
+        "radiomics",
+        "radiomics",
+        f".results:not(.partial) {PANELS}",
+        cs.RadiomicsSpec,
+        {"outcome": "group"} | RESEEDED,
+        "images",
+    ),
 ]

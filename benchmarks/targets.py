@@ -1,4 +1,4 @@
-"""Start-up, the first mode from files, cached views and the slider, each beside its target."""
+"""Start-up, first results, redraws, the report and the slider, each beside its target."""
 
 import statistics
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import cohortshape as cs
-from benchmarks.cohorts import write_ventricles
+from benchmarks.cohorts import CONFOUNDERS, write_demos, write_ventricles
 from benchmarks.doors import COMMAND, chromium, command, dashboard, shown
 from benchmarks.features import PICTURE
 from benchmarks.timing import Cost, in_a_process, report, seconds
@@ -34,6 +34,13 @@ TIME_TOGGLE = """async (text) => {
   const shown = performance.now() - start;
   const [request] = performance.getEntriesByType("resource");
   return [request.responseEnd - request.requestStart, redrawn, shown];
+}"""
+_TIME_PANELS = """async (text) => {
+  const drawn = new Promise((done) => addEventListener("panels-drawn", done, { once: true }));
+  const start = performance.now();
+  [...document.querySelectorAll(".controls label")].find((own) => own.innerText === text).click();
+  await drawn;
+  return performance.now() - start;
 }"""
 
 
@@ -111,8 +118,36 @@ def slider(scratch, vertices):
     report("  from frame to frame, for both, with WebGL's work", 1000 * waited / _STEPS, "ms")
 
 
+def outliers(scratch):
+    files = write_demos(cs.simulate_abdomens, scratch / "files", 50)
+    command(scratch, "import", files, "--name", "a")
+    with dashboard(scratch) as (page, address, _):
+        page.goto(f"{address}outliers?study=a")
+        shown(page, ".inspector canvas")
+        times = []
+        for text in ["PCA", "t-SNE", "MCIA"] * 3:
+            page.wait_for_timeout(500)
+            times.append(page.evaluate(_TIME_PANELS, text))
+    report("Another embedding, until it is redrawn", statistics.median(times), "ms", at_most=300)
+
+
+def athletes_report(folder):
+    spec = cs.ModeSpec("group", confounders=CONFOUNDERS)
+    result = cs.run(cs.simulate_athletes().study(), spec)
+    with Cost() as cost:
+        size = cs.write_report(result, folder).stat().st_size
+    report("The athletes' report", cost.seconds, "s", at_most=2)
+    report("  its size", size / 1e6, "MB", at_most=10)
+    for format in ("montage", "mp4", "gif"):
+        with Cost() as cost:
+            cs.export(result, folder, format, along=["mode"])
+        report(f"  its {format}", cost.seconds, "s")
+
+
 def targets(scratch):
     start_up(scratch / "demo")
+    outliers(scratch / "outliers")
+    in_a_process(athletes_report, scratch / "report")
     from_files("166 hearts", write_ventricles(scratch / "166", 166, 4446), "group", scratch, 3)
     if LV_WRITER.exists():
         subprocess.run([sys.executable, LV_WRITER, scratch / "lv"], check=True)
