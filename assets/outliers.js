@@ -25,13 +25,17 @@
   function drawList() {
     const { element } = CohortShape;
     const hadFocus = byId("worklist").contains(document.activeElement);
+    const flagged = shown.worklist.filter((row) => row.flagged);
+    view.progress.textContent = `${flagged.filter((row) => verdictOf(placeOf(row))).length} of ${flagged.length} reviewed`;
+    const wanted = view.filter.value.trim().toLowerCase();
     const items = shown.worklist.flatMap((row, index) => {
+      if (!`${row.subject} ${row.group} ${row.reason}`.toLowerCase().includes(wanted)) return [];
       const words = [VERDICTS[verdictOf(placeOf(row))], marks.excluded.includes(row.subject) && "Excluded"];
       const button = element(
         "button",
         { className: row.flagged ? "" : "runner-up", ariaCurrent: String(Boolean(same(placeOf(row), chosen))), title: `Score ${row.score.toFixed(1)}`, onclick: () => choose(placeOf(row)) },
         element("span", { className: "rank" }, String(index + 1)),
-        element("strong", {}, row.subject),
+        element("span", {}, element("strong", {}, row.subject), " ", element("span", { className: "rank" }, row.group)),
         element("span", {}, row.reason),
         element("span", { className: "mark-of" }, words.filter(Boolean).join(", ")),
       );
@@ -82,6 +86,11 @@
       actions: element("div", { className: "row" }),
     };
     byId("inspector").replaceChildren(...Object.values(view));
+    view.filter = element("input", { type: "search", placeholder: "Find a subject or an organ", ariaLabel: "Filter the worklist", oninput: drawList });
+    view.progress = element("span", { className: "help" });
+    const save = (format) => () => CohortShape.download(`worklist.${format}`, `worklist.${format}`, CohortShape.onShow()).catch((problem) => CohortShape.tell(problem.message));
+    const saves = ["csv", "xlsx"].map((format) => element("button", { className: "icon text", title: `Save the worklist as ${format.toUpperCase()}`, onclick: save(format) }, format.toUpperCase()));
+    byId("worklist-tools").replaceChildren(view.filter, view.progress, ...saves);
     view.camera = new Camera(() => (view.frame ??= requestAnimationFrame(() => aim().finally(() => (view.frame = null)))));
     // Label maps are in RAS, where the front is towards +y.
     view.camera.azimuth += Math.PI;
@@ -96,6 +105,14 @@
     await Plotly.relayout(view.organ, Object.fromEntries(scenes.map((scene) => [`${scene}.camera`, cameraFor(scenes.length)])));
   }
 
+  function askWhy(place, likely) {
+    const { element, dialog } = CohortShape;
+    const reason = element("input", { value: likely, required: true, ariaLabel: "Reason", className: "grows" });
+    const form = element("form", { method: "dialog", className: "row", onsubmit: () => ask("judge", { place, exclude: reason.value }) }, reason, element("button", { className: "button main" }, "Exclude"));
+    dialog(`Exclude ${place[0]}`, element("p", { className: "help" }, "They leave every analysis until you undo this. Reports give the reason."), form);
+    reason.select();
+  }
+
   function drawActions() {
     const { element } = CohortShape;
     const button = (text, pressed, onclick) => element("button", { className: "button", ariaPressed: pressed, onclick }, text);
@@ -104,7 +121,7 @@
       const { place, reason } = view;
       const [verdict, excluded] = [verdictOf(place), marks.excluded.includes(place[0])];
       for (const [own, text] of Object.entries(VERDICTS)) buttons.push(button(text, own === verdict, () => ask("judge", { place, verdict: own === verdict ? null : own })));
-      buttons.push(button("Exclude subject", excluded, () => ask("judge", { place, exclude: excluded ? null : reason })));
+      buttons.push(button("Exclude subject", excluded, () => (excluded ? ask("judge", { place, exclude: null }) : askWhy(place, reason))));
     }
     if (String(marks.excluded) !== drawnWithout) buttons.push(button("Redraw the plots with these exclusions", null, () => dash_clientside.set_props("ask-again", { data: Date.now() })));
     view.actions.replaceChildren(...buttons);
@@ -113,6 +130,7 @@
   addEventListener("panels-drawn", async ({ detail: reply }) => {
     if (reply.view !== "outliers" || !byId("inspector")) return;
     shown = reply.page;
+    byId("axis-choice").hidden = shown.embedding === "tsne";
     [marks, drawnWithout] = [shown.marks, String(shown.marks.excluded)];
     for (const plot of plots()) {
       plot.on("plotly_click", choosePoint);
@@ -135,7 +153,7 @@
       view.title.textContent = place ? `${place[0]}: ${label ?? place[1]}` : "The chosen descriptors";
       const found = listed ? listed.reason.slice(label?.length + 2) : "no check finds it unusual";
       view.words.textContent = refusal ?? (place ? `${found[0].toUpperCase()}${found.slice(1)}.` : counts.join(", ") || "The box holds none.");
-      view.key.textContent = place ? (slices?.data.length ? "Slices through the largest deviation, with the typical organ in blue." : "") : "Dots are curvatures; arcs join the ends of a straightness ratio.";
+      view.key.textContent = place ? (slices?.data.length ? `Slices beside the largest deviation. The typical outline is blue${slices.data[0].type === "heatmap" ? ", this mask light and other masks grey" : ""}.` : "") : "Dots are curvatures; arcs join the ends of a straightness ratio.";
       Object.assign(view, { place: refusal ? null : place, reason: listed?.reason ?? `${label}: excluded on review` });
       drawActions();
       [view.organ.hidden, view.slices.hidden] = [!organ?.data.length || CohortShape.hasWebGL === false, !slices?.data.length];

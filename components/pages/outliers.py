@@ -18,7 +18,7 @@ from analysis.workspace.workspace import Workspace
 from components.controls import number, options, segments, select, setting, several, usable_columns
 from components.panel_page import own_panel_page, view_tabs
 from components.settings import question_of, spec_of
-from components.widgets import Query, card, required, script
+from components.widgets import Query, card, named, required, script
 
 _VIEWS = {
     "outliers.spaces": "Sample space",
@@ -71,6 +71,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
                 select("x_axis", "Axis across", axes, str(spec.x_axis)),
                 select("y_axis", "Axis up", axes, str(spec.y_axis)),
             ],
+            id="axis-choice",
             className="pair",
         ),
         dmc.Select(
@@ -112,6 +113,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     worklist = card(
         "Who to review",
         "Worst first. Click a row, or a point in any plot.",
+        html.Div(id="worklist-tools", className="row worklist-tools"),
         html.Ol(id="worklist", className="worklist"),
     )
     defaults = {key: str(value).lower() for key, value in vars(OutlierSpec()).items()}
@@ -126,12 +128,13 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     )
     stores = [dcc.Store(id=store) for store in ("inspect", "close-up", "judge", "marks")]
     return html.Main(
-        [*page.children, html.Aside(id="inspector", className="inspector", **_LABEL), *stores],
+        [
+            *page.children,
+            html.Aside(id="inspector", className="inspector", **named("Close-up")),
+            *stores,
+        ],
         className="analysis",
     )
-
-
-_LABEL: dict[str, Any] = {"aria-label": "Close-up"}
 
 
 def register(app: Dash, workspace: Workspace) -> None:

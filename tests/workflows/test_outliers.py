@@ -1,5 +1,7 @@
 import json
+import re
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ import trimesh
 import cohortshape as cs
 from analysis.figures.present import present
 from analysis.methods.geometry.triangles import unit
+from analysis.workflows.organs.spaces import Table, coinertia
 from cohortshape.cli import main
 from tests.organs import smooth_field
 
@@ -115,6 +118,39 @@ def test_small_and_degenerate_cohorts_give_a_picture(count, kind):
     assert np.isfinite(found.scores[["x", "y"]]).all().all()
     assert "sample_space" in cs.figures(found)
     assert cs.figures(cs.close_up(study, "s1", study.structures[0]))["organ"].data
+
+
+def test_one_descriptor_cannot_throw_a_projected_subject_out_of_the_picture():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(31, 1))
+    one, other = (shared + rng.normal(size=(31, 200)) for _ in range(2))
+    one[:30, 0] *= 1e-4
+    one[30, 0] = 1
+    tables = [Table(one, np.arange(31), 31), Table(other[:30], np.arange(30), 31)]
+    assert abs(coinertia(tables, cs.OutlierSpec()).space.points[30, 0, 0]) < 3
+
+
+def test_a_mask_in_pieces_is_judged_whole_and_its_slices_show_it(tmp_path):
+    rng, grid = np.random.default_rng(0), np.moveaxis(np.indices((40, 24, 40)), 0, -1)
+    for number in range(12):
+        labels = np.zeros((40, 24, 40), np.uint8)
+        for label, x in ((1, 10), (2, 28)):
+            radii = np.multiply((6, 7, 14), rng.uniform(0.95, 1.05, 3))
+            labels[np.square((grid - (x, 12, 20)) / radii).sum(axis=-1) < 1] = label
+        if number == 0:
+            labels[:19, :, 20] = 0
+        if number == 1:
+            labels[19:, :, 17:] = 0
+        nibabel.save(
+            nibabel.Nifti1Image(labels, np.diag([2, 2, 2, 1])), tmp_path / f"s{number}.nii"
+        )
+    study = cs.read_study(tmp_path, labels={1: "one", 2: "other"})
+    reasons = {row["subject"]: row["reason"] for row in cs.outliers(study).flagged}
+    assert re.fullmatch(
+        r"One: it is in pieces, and 50% lies apart from its main piece", reasons["s0"]
+    )
+    assert "times the usual volume" in reasons["s1"]
+    assert all((cut.pixels == 2).any() for cut in cs.close_up(study, "s1", "other").cuts)
 
 
 def test_two_subjects_are_refused():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.data.arrays import Floats
+from analysis.data.arrays import Floats, Ints
 from analysis.errors import counted
 from analysis.figures.organs.marks import (
     METHODS,
@@ -20,7 +20,7 @@ from analysis.figures.theme import INK, SERIES, Figure, axis, layout
 from analysis.workflows.organs.outliers import CENTRES, Outliers
 from analysis.workflows.organs.sharing import Sharing
 
-_MOST_LABELLED = 5
+_MOST_LABELLED, _LABEL_ROOM = 5, (0.2, 0.09)
 
 
 def bagplot_panels(found: Outliers) -> dict[str, Panel]:
@@ -28,12 +28,10 @@ def bagplot_panels(found: Outliers) -> dict[str, Panel]:
     for organ, (rows, bag) in found.bagplots.items():
         points, colour = (
             subject_points(found, organ, rows, 5 if len(rows) < 150 else 3.5),
-            organ_colour(organ),
+            organ_colour(found, organ),
         )
         outside = np.flatnonzero(bag.regions == 2)
-        farthest = outside[
-            np.argsort(-np.hypot(*(found.points(organ)[rows[outside]] - bag.centre).T))
-        ]
+        labelled = _with_room(found.points(organ)[rows] - bag.centre, outside)
         labels = {
             "type": "scatter",
             "mode": "text",
@@ -41,7 +39,7 @@ def bagplot_panels(found: Outliers) -> dict[str, Panel]:
             "textfont": {"size": 10},
             "cliponaxis": False,
             "hoverinfo": "skip",
-        } | {key: [points[key][k] for k in farthest[:_MOST_LABELLED]] for key in ("x", "y", "text")}
+        } | {key: [points[key][k] for k in labelled] for key in ("x", "y", "text")}
         median = {
             "type": "scatter",
             "mode": "markers",
@@ -78,7 +76,10 @@ def bagplot_panels(found: Outliers) -> dict[str, Panel]:
         )
         words = f"{counted(len(outside), 'outlier')} of {len(rows):,}."
         if not panels:
-            words += " The dark bag holds half the subjects; outliers lie beyond three times it."
+            words += (
+                " The dark bag holds half the subjects; outliers lie beyond three times it. It "
+                "shows only two axes, so the worklist doesn't go by it."
+            )
         panels[f"bagplot_{key}"] = Panel(
             organ_name(found, organ), words, figure, height=220, small=True
         )
@@ -102,6 +103,15 @@ def bagplot_panels(found: Outliers) -> dict[str, Panel]:
             wide=True,
         )
     return panels
+
+
+def _with_room(points: Floats, wanted: Ints) -> list[int]:
+    """The farthest of the wanted points whose labels don't cover one another."""
+    room, kept = np.ptp(points, axis=0) * _LABEL_ROOM, list[int]()
+    for own in wanted[np.argsort(-np.hypot(*points[wanted].T))]:
+        if len(kept) < _MOST_LABELLED and (np.abs(points[kept] - points[own]) > room).any(1).all():
+            kept.append(own)
+    return kept
 
 
 def _area(polygon: Floats, colour: str, opacity: float) -> dict[str, Any]:

@@ -22,6 +22,8 @@ from analysis.figures.theme import (
 from analysis.workflows.organs.close_up import CloseUp
 
 _PLAIN, _MOST_ARCS = "#B4BCC9", 50
+# The letters at the left and at the top of each slice.
+_SIDES = {"Axial": "RA", "Coronal": "RS", "Sagittal": "AS"}
 # Seen from the front, as label maps are in RAS.
 _FRONT = {"eye": {"x": 0, "y": 1.35, "z": 0.5}}
 
@@ -121,6 +123,9 @@ def slices_figure(found: CloseUp) -> Figure:
             "anchor": f"x{suffix}",
         }
         settings["annotations"].append(_label(cut.name, (number - 0.5) / 3, 0) | {"yanchor": "top"})
+        for letter, x, y in zip(_SIDES.get(cut.name, ""), (0.88, 0), (0, 0.88), strict=False):
+            side = {"xref": f"x{suffix}", "yref": f"y{suffix}", "font": {"color": _PLAIN}}
+            settings["annotations"].append(_label(letter, x * cut.reach, y * cut.reach) | side)
     return {"data": traces, "layout": layout(**settings)}
 
 

@@ -19,8 +19,8 @@ _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pent
 CROWD = 80
 
 
-def organ_colour(organ: int) -> str:
-    return INK if organ == CENTRES else SERIES[organ % len(SERIES)]
+def organ_colour(found: Outliers, organ: int) -> str:
+    return INK if organ == CENTRES else SERIES[_number(found, organ) % len(SERIES)]
 
 
 def organ_name(found: Outliers, organ: int) -> str:
@@ -29,11 +29,11 @@ def organ_name(found: Outliers, organ: int) -> str:
 
 def subject_points(found: Outliers, organ: int, rows: Ints, size: float) -> dict[str, Any]:
     """Markers in the organ's colour, or else in the colour of the chosen column."""
-    symbol: Any = _symbol(organ)
+    symbol: Any = _symbol(found, organ)
     joint = found.survey.coinertia
     if found.embedding == "mcia" and joint and not joint.fitted[rows].all():
         symbol = np.where(joint.fitted[rows], symbol, f"{symbol}-open").tolist()
-    marker = {"symbol": symbol, "size": size, "color": organ_colour(organ), "opacity": 0.85}
+    marker = {"symbol": symbol, "size": size, "color": organ_colour(found, organ), "opacity": 0.85}
     if (column := found.colours) is not None:
         marker |= _tint(column, rows)
     x, y = found.points(organ)[rows].T.round(3).tolist()
@@ -51,8 +51,8 @@ def subject_points(found: Outliers, organ: int, rows: Ints, size: float) -> dict
 
 def organ_key(found: Outliers, organ: int) -> dict[str, Any]:
     """The legend's entry for an organ, which its first point, hollow or tinted, can't stand for."""
-    colour = INK if found.spec.colour else organ_colour(organ)
-    return _entry(organ_name(found, organ), colour, _symbol(organ))
+    colour = INK if found.spec.colour else organ_colour(found, organ)
+    return _entry(organ_name(found, organ), colour, _symbol(found, organ))
 
 
 def identified(found: Outliers, organ: int, rows: Ints) -> dict[str, Any]:
@@ -86,8 +86,14 @@ def named_axes(found: Outliers) -> dict[str, Any]:
     }
 
 
-def _symbol(organ: int) -> str:
-    return "circle" if organ == CENTRES else _SYMBOLS[organ % len(_SYMBOLS)]
+def _number(found: Outliers, organ: int) -> int:
+    """Its place in the whole study, so that it keeps its look whichever others are chosen."""
+    own = found.survey.organs[organ]
+    return [(s.structure, s.phase) for s in found.study.shapes].index((own.structure, own.phase))
+
+
+def _symbol(found: Outliers, organ: int) -> str:
+    return "circle" if organ == CENTRES else _SYMBOLS[_number(found, organ) % len(_SYMBOLS)]
 
 
 def _entry(name: str, colour: str, symbol: str = "circle") -> dict[str, Any]:

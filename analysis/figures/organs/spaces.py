@@ -21,7 +21,7 @@ from analysis.figures.theme import CONTROL, INK, SERIES, Figure, as_text, axis, 
 from analysis.workflows.organs.outliers import CENTRES, Outliers
 from analysis.workflows.organs.spaces import Coinertia
 
-_TIGHT, _LOOSE, _MARKED, _NAMED_VARIABLES = CONTROL, SERIES[0], 3, 400
+_MARKED, _NAMED_VARIABLES = 3, 400
 _LEGEND_BELOW = {
     "itemclick": False,
     "itemdoubleclick": False,
@@ -40,7 +40,7 @@ def space_panels(found: Outliers) -> dict[str, Panel]:
         rows, (entries, bar) = found.bagplots[organ][0], colour_key(found)
         points = subject_points(found, organ, rows, 8 if len(rows) < 300 else 5)
         figure = {
-            "data": [points, *entries],
+            "data": [points, *_rings(found, organ), *entries],
             "layout": layout(hovermode="closest", legend=_LEGEND_BELOW, **named_axes(found), **bar),
         }
         words = "Each subject, by all their organs together. Bagplots shows each organ's own space."
@@ -57,8 +57,8 @@ def space_panels(found: Outliers) -> dict[str, Panel]:
     return {
         "sample_space": Panel(
             "Sample space",
-            "Each subject's organs are joined to their centre. The tightest subjects are blue, "
-            "and the loosest orange.",
+            "Each subject's organs are joined to their centre. The three tightest and the three "
+            "loosest subjects are named.",
             _sample_space(found, joint),
             height=460,
         ),
@@ -86,7 +86,7 @@ def axis_panels(found: Outliers) -> dict[str, Panel]:
             "text": [name],
             "textposition": "top center",
             "cliponaxis": False,
-            "marker": {"color": organ_colour(organ), "size": 11},
+            "marker": {"color": organ_colour(found, organ), "size": 11},
             "hovertemplate": "%{text}: %{x:.3f}, %{y:.3f}<extra></extra>",
         }
         for organ, name, (x, y) in zip(
@@ -133,16 +133,26 @@ def axis_panels(found: Outliers) -> dict[str, Panel]:
         ),
         "distances": Panel(
             "Summed distances",
-            "From a subject's organs to their centre, scaled up for those who lack some.",
+            "From a subject's organs to their centre, scaled up for those who lack some. "
+            "The tightest are blue, and the loosest orange.",
             _distances(found),
         ),
     }
 
 
+def _rings(found: Outliers, organ: int) -> list[dict[str, Any]]:
+    listed = [own.subject for own in found.survey.findings if own.flagged]
+    points = found.points(organ)[np.isin(found.survey.subjects, listed)]
+    x, y = points[np.isfinite(points[:, 0])].T.round(3).tolist()
+    marker = {"symbol": "circle-open", "size": 14, "color": SERIES[0]}
+    rings = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
+    return [rings | {"name": "On the worklist", "hoverinfo": "skip", "showlegend": True}][: len(x)]
+
+
 def _extremes(distances: Floats) -> dict[str, Ints]:
     order = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
     count = min(_MARKED, len(order) // 2)
-    return {_TIGHT: order[:count], _LOOSE: order[len(order) - count :]}
+    return {"tight": order[:count], "loose": order[len(order) - count :]}
 
 
 def _sample_space(found: Outliers, joint: Coinertia) -> Figure:
@@ -165,23 +175,34 @@ def _sample_space(found: Outliers, joint: Coinertia) -> Figure:
             organ_key(found, organ),
         ]
     traces.append(subject_points(found, CENTRES, everyone, 3 if crowded else 4))
-    labels = []
-    for colour, marked in _extremes(found.distances).items():
-        traces.append(spokes(marked, colour, 2))
-        labels += [
-            {
-                "x": centres[row, 0],
-                "y": centres[row, 1],
-                "text": as_text(found.survey.subjects[row]),
-                "font": {"color": colour, "size": 11},
-                "arrowcolor": colour,
-                "arrowwidth": 0.8,
-                "arrowhead": 0,
-                "ax": 56 * np.cos(turn := 2.1 * number + (colour == _LOOSE)),
-                "ay": 56 * np.sin(turn),
-            }
-            for number, row in enumerate(marked)
-        ]
+    named = [(row, kind) for kind, rows in _extremes(found.distances).items() for row in rows]
+    traces.append(spokes(np.array([row for row, _ in named], int), INK, 1.8))
+    # Down the two margins in the order of their points, so that no labels or leaders cross.
+    named.sort(key=lambda own: centres[own[0], 0])
+    low, high = np.nanmin(points[..., 1]), np.nanmax(points[..., 1])
+    labels = [
+        {
+            "x": centres[row, 0],
+            "y": centres[row, 1],
+            "text": f"{as_text(found.survey.subjects[row])}, {kind}",
+            "font": {"size": 11},
+            "arrowcolor": INK,
+            "arrowwidth": 0.6,
+            "arrowhead": 0,
+            "axref": "x",
+            "ayref": "y",
+            "ax": reach(points[..., 0]),
+            "ay": low + (high - low) * height,
+            "xanchor": side,
+        }
+        for side, reach, half in (
+            ("left", np.nanmin, named[: len(named) // 2]),
+            ("right", np.nanmax, named[len(named) // 2 :]),
+        )
+        for height, (row, kind) in zip(
+            (0, 0.92, 1), sorted(half, key=lambda own: centres[own[0], 1]), strict=False
+        )
+    ]
     entries, bar = colour_key(found)
     settings = {"annotations": labels, "hovermode": "closest", "legend": _LEGEND_BELOW}
     axes = {name: own | {"fixedrange": False} for name, own in named_axes(found).items()}
@@ -217,7 +238,7 @@ def _variable_space(found: Outliers, joint: Coinertia) -> Figure:
             for one, other in found.survey.organs[organ].sites[strongest]
         ]
         x, y = table[strongest].T.round(3).tolist()
-        marker = {"color": organ_colour(organ), "size": 5, "opacity": 0.8}
+        marker = {"color": organ_colour(found, organ), "size": 5, "opacity": 0.8}
         dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
         traces.append(
             dots
@@ -236,7 +257,7 @@ def _variable_space(found: Outliers, joint: Coinertia) -> Figure:
 def _distances(found: Outliers) -> Figure:
     distances = found.distances.round(3)
     rows, colours = np.flatnonzero(np.isfinite(distances)), np.full(len(distances), INK)
-    for colour, own in _extremes(distances).items():
+    for colour, own in zip((CONTROL, SERIES[0]), _extremes(distances).values(), strict=True):
         colours[own] = colour
     bars = {
         "type": "histogram",

@@ -27,7 +27,7 @@ from analysis.workflows.template import template_of
 
 CHECKS = ("volume", "shape", "discordance", "position")
 _ORDER_OF_REASONS = ("volume", "position", "shape", "discordance")
-_RUNNERS_UP = 20
+_RUNNERS_UP, _WORTH_NAMING = 20, 2.0
 # What the import refused outright ranks with a score that no sound organ reaches.
 _CERTAIN = 10.0
 _IMPORT_FINDINGS = {
@@ -75,7 +75,8 @@ def worklist(study: Study, roster: Roster, scores: Floats, alpha: float) -> list
 
     inspections = {own.place: own for own in study.inspections}
     volumes = _log_volumes(roster, inspections)
-    tests = [*_shape_tests(roster, limit(3)), _volume_test(volumes, limit(4))]
+    volume = _volume_test(volumes, limit(4))
+    tests = [*_shape_tests(roster, limit(3)), volume]
     positions = Positions.of(study, roster, limit(1))
 
     def trusted() -> Flags:
@@ -108,7 +109,8 @@ def worklist(study: Study, roster: Roster, scores: Floats, alpha: float) -> list
         failed = [
             t
             for t, z in zip(tests, margins[:, *cell], strict=True)
-            if z >= min(limit(1), worst[cell])
+            # An odd volume explains what else is odd, so it is named even below its limit.
+            if z >= min(limit(1), worst[cell]) or (t is volume and t.z[cell] > _WORTH_NAMING)
         ]
         reasons = {"import": refused[cell][1]} if cell in refused else {}
         for test in sorted(failed, key=lambda test: _ORDER_OF_REASONS.index(test.check)):
@@ -144,7 +146,15 @@ def _log_volumes(roster: Roster, inspections: dict[Place, Inspection]) -> Floats
             sizes = sizes_of(shapes.vertices, template_of(shapes))
             own = np.where(np.isnan(own), np.fmax(np.abs(sizes.volume_ml), 0), own)
             own = own if shapes.faces.size else sizes.length_cm**3
-        volumes[rows, organ] = roster.adjusted(np.log(np.maximum(own, 1e-12)), rows)
+        volumes[rows, organ] = own
+        # A mask that was too broken to register still has a volume.
+        for row, subject in enumerate(roster.subjects):
+            found = inspections.get((subject, shapes.structure, shapes.phase))
+            if found and found.status == "fragmented" and found.volume_ml:
+                volumes[row, organ] = found.volume_ml
+        known = np.flatnonzero(np.isfinite(volumes[:, organ]))
+        logs = np.log(np.maximum(volumes[known, organ], 1e-12))
+        volumes[known, organ] = roster.adjusted(logs, known)
     return volumes
 
 
@@ -199,5 +209,8 @@ def _refused(
                 and own.status in _IMPORT_FINDINGS
                 and not (own.status == "mirrored" and swapped[row].any())
             ):
-                found[row, organ] = _CERTAIN * (subject not in kept), _IMPORT_FINDINGS[own.status]
+                words = _IMPORT_FINDINGS[own.status]
+                if own.status == "fragmented":
+                    words += f", and {own.detail.rpartition(': ')[2].rstrip('.')}"
+                found[row, organ] = _CERTAIN * (subject not in kept), words
     return found

@@ -15,6 +15,7 @@ from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.methods.geometry.procrustes import placed_on
 from analysis.methods.geometry.surface import outward_normals
+from analysis.methods.geometry.triangles import enclosed_volume, face_vectors, lengths
 from analysis.workflows.organs.outliers import Outliers
 from analysis.workflows.organs.roster import organ_label
 from analysis.workflows.outlines import section
@@ -79,15 +80,21 @@ def close_up(study: Study, subject: str, structure: str, phase: str = "") -> Clo
     middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, 0.56 * np.ptp(both, axis=0).max()
     own, usual = Mesh(points - middle, own.faces), Mesh(typical - middle, template.closure.faces)
     beyond, lacking = _outside(own, usual), _outside(usual, own)
-    # A little way in from the worst spot, so that the planes don't merely graze the organ.
-    spot = 0.85 * (both - middle)[np.concatenate([beyond, lacking]).argmax()]
-    masks = _masks(study, place, middle)
-    cuts = [
-        _cut(name, axes, spot, reach, own, usual, masks)
-        for name, axes in _PLANES.items()
-        if shapes.faces.size
-    ]
+    cuts = []
+    if shapes.faces.size:
+        spot = _just_inside(own, (both - middle)[np.concatenate([beyond, lacking]).argmax()])
+        masks = _masks(study, place, middle)
+        cuts = [_cut(name, axes, spot, reach, own, usual, masks) for name, axes in _PLANES.items()]
     return CloseUp(place, organ_label(study, *place[1:]), own, usual, beyond, -lacking, cuts)
+
+
+def _just_inside(mesh: Mesh, point: Floats) -> Floats:
+    """The place in the organ nearest to the point, deep enough that no plane merely grazes it."""
+    nearest = np.linalg.norm(mesh.vertices - point, axis=1).argmin()
+    outwards = igl.per_vertex_normals(mesh.vertices, mesh.faces.astype(np.int64))[nearest]
+    area = lengths(face_vectors(mesh.vertices, mesh.faces)).sum()
+    depth = enclosed_volume(mesh.vertices, mesh.faces) / area
+    return mesh.vertices[nearest] - depth * np.nan_to_num(outwards)
 
 
 def _outside(mesh: Mesh, other: Mesh) -> Floats:

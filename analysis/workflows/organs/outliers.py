@@ -14,7 +14,7 @@ from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.methods.statistics.bagplot import REGIONS, Bagplot, bagplot
 from analysis.workflows.organs.checks import CHECKS
-from analysis.workflows.organs.spaces import Space
+from analysis.workflows.organs.spaces import MOST_FITTED, Space
 from analysis.workflows.organs.spec import OutlierSpec
 from analysis.workflows.organs.survey import Survey, survey
 from analysis.workflows.result import Result, answers
@@ -106,6 +106,18 @@ class Outliers(Result):
             self.survey.subjects
         )
 
+    @property
+    def notes(self) -> list[str]:
+        if (joint := self.survey.coinertia) is None or self.embedding != "mcia":
+            return self.survey.notes
+        projected = int((np.isfinite(joint.space.centres[:, 0]) & ~joint.fitted).sum())
+        who = "a sample" if joint.fitted.sum() == MOST_FITTED else "those who have every organ"
+        hollow = (
+            f"MCIA is fitted on {who} ({joint.fitted.sum():,}). The other {projected:,} are "
+            "projected, drawn hollow, and tend to lie nearer the middle."
+        )
+        return [*[hollow][:projected], *self.survey.notes]
+
     def to_dict(self) -> dict[str, Any]:
         found, mcia = self.survey, None
         names = ["_".join(filter(None, [own.structure, own.phase])) for own in found.organs]
@@ -128,7 +140,7 @@ class Outliers(Result):
             "shared_regions": {
                 str(n or "study"): own.to_dict() for n, own in found.sharing.items()
             },
-            "notes": found.notes,
+            "notes": self.notes,
         }
 
     def __repr__(self) -> str:

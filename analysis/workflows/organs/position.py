@@ -82,14 +82,18 @@ class Positions:
 def _places(study: Study, roster: Roster) -> Floats:
     """The centroid and the box's two corners (subjects, organs, 3, 3), before any registration."""
     places = np.full((len(roster.subjects), len(roster.sets), 3, 3), np.nan)
-    cut = {own.place for own in study.inspections if own.status == "cut off"}
+    status = {own.place: own.status for own in study.inspections}
     for organ, shapes in enumerate(roster.sets):
         kept = dict(zip(shapes.ids, shapes.vertices, strict=True))
         for row, subject in enumerate(roster.subjects):
             place = subject, shapes.structure, shapes.phase
             original = study.originals.get(place) if study.originals else None
             points = original.vertices if original else kept.get(subject)
-            if points is not None and (subject in kept or place not in cut):
+            # The surface of an organ in pieces is only the largest of them.
+            is_part = status.get(place) == "fragmented" or (
+                status.get(place) == "cut off" and subject not in kept
+            )
+            if points is not None and not is_part:
                 along = np.ascontiguousarray(points.T)
                 places[row, organ] = along.mean(axis=1), along.min(axis=1), along.max(axis=1)
     return places

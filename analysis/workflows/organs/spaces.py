@@ -76,8 +76,11 @@ def coinertia(tables: list[Table], spec: OutlierSpec) -> Coinertia | None:
         np.arange(count), np.random.default_rng(spec.seed).permutation(complete)[:MOST_FITTED]
     )
     within = [fitted[tables[organ].rows] for organ in organs]
+    # No fitted subject can stand out further. A projected one could, without bound, on a
+    # descriptor that hardly varies among the fitted.
+    furthest = np.sqrt(fitted.sum() - 1)
     plain = [
-        standardised(tables[k].values.astype(float), rows)
+        standardised(tables[k].values.astype(float), rows).clip(-furthest, furthest)
         for k, rows in zip(organs, within, strict=True)
     ]
     if not all(own.any() for own in plain):

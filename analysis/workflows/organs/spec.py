@@ -58,6 +58,8 @@ class OutlierSpec(Spec):
         super().__post_init__()
         if not 0 < self.alpha <= 0.5:
             raise InputError(f"alpha is {self.alpha}. Give a share up to 0.5, such as 0.01.")
+        if self.x_axis == self.y_axis and self.embedding != "tsne":
+            raise InputError(f"Both axes are number {self.x_axis}. Choose two different ones.")
 
     def for_computing(self) -> Self:
         return replace(self, embedding="mcia", x_axis=1, y_axis=2, colour=None)

@@ -16,7 +16,6 @@ from analysis.workflows.organs.roster import Roster, roster_of
 from analysis.workflows.organs.sharing import Sharing, sharing
 from analysis.workflows.organs.spaces import (
     FEWEST_PLACED,
-    MOST_FITTED,
     Coinertia,
     Space,
     Table,
@@ -115,15 +114,15 @@ def _notes(study: Study, roster: Roster, joint: Coinertia | None, placed: Flags)
     else:
         if rare := [own for k, own in enumerate(roster.labels) if k not in joint.organs]:
             notes.append(f"MCIA leaves out {listing(rare)}: too few subjects have all organs.")
-        if projected := int((np.isfinite(joint.space.centres[:, 0]) & ~joint.fitted).sum()):
-            who = "a sample" if joint.fitted.sum() == MOST_FITTED else "those who have every organ"
-            notes.append(
-                f"MCIA is fitted on {who} ({joint.fitted.sum():,}). The other {projected:,} are "
-                "projected, drawn hollow, and tend to lie nearer the middle."
-            )
     kept = {(subject, own.structure, own.phase) for own in roster.sets for subject in own.ids}
     organs = {place[1:] for place in kept}
     cut = [own.place for own in study.inspections if own.status == "cut off"]
-    if lost := sum(place[1:] in organs and place not in kept for place in cut):
-        notes.append(f"Not checked: {counted(lost, 'organ')} cut off by the edge of the scan.")
+    if lost := [place for place in cut if place[1:] in organs and place not in kept]:
+        notes.append(
+            f"Not checked: {counted(len(lost), 'organ')} cut off by the edge of the scan, in "
+            f"{listing(dict.fromkeys(place[0] for place in lost))}."
+        )
+    if routine := [place for place in cut if place in kept]:
+        names = dict.fromkeys(study.label_of(place[1]) for place in routine)
+        notes.append(f"Checked although cut off: {len(routine):,} of {listing(names)}.")
     return notes
