@@ -23,7 +23,7 @@
     const ask = (change) => frame.attempt(async () => draw(await CohortShape.history(change)));
 
     function draw({ entries, current, tries }) {
-      summary.textContent = `${tries} ${tries === 1 ? "setting has" : "settings have"} been tried, and reports say so. Named views are the slides of Present, in the order that they were first tried.`;
+      summary.textContent = `${tries} ${tries === 1 ? "setting has" : "settings have"} been tried, and reports say so; a look at one subject doesn't count. Named views are the slides of Present, in the order that they were first tried.`;
       const first = entries.filter(({ name, primary, number }) => name || primary || number === current);
       const rest = entries.filter((entry) => !first.includes(entry)).reverse().slice(0, MOST_UNNAMED);
       list.replaceChildren(

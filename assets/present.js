@@ -2,12 +2,12 @@
 (() => {
   let show = null;
 
-  function start(views, at) {
+  function start(views) {
     const { element } = CohortShape;
     const button = (text, ariaLabel, onclick) => element("button", { className: "icon", ariaLabel, title: ariaLabel, onclick }, text);
     const [title, words, count] = [element("h1", {}), element("p", {}), element("span", { className: "help" })];
     const keys = element("div", { className: "row" }, button("‹", "Previous view", () => step(-1)), count, button("›", "Next view", () => step(1)), button("×", "Stop presenting", stop));
-    show = { views, at, title, words, count, bar: element("header", { className: "slide", ariaLive: "polite" }, element("div", {}, title, words), keys) };
+    show = { views, at: 0, title, words, count, bar: element("header", { className: "slide", ariaLive: "polite" }, element("div", {}, title, words), keys) };
     document.body.prepend(show.bar);
     document.body.classList.add("presenting");
     // A browser may refuse, as in a frame; the view is then as large as the window.
@@ -17,7 +17,7 @@
 
   function open() {
     const { name, words, address } = show.views[show.at];
-    [show.title.textContent, show.words.textContent] = [name, words ?? ""];
+    [show.title.textContent, show.words.textContent] = [name, words ?? (address.includes("/patient?") ? "From a research tool. Not for diagnosis." : "")];
     show.count.textContent = `${show.at + 1} of ${show.views.length}`;
     CohortShape.go(address);
   }
@@ -54,11 +54,11 @@
 
   addEventListener("click", async ({ target }) => {
     if (target.id !== "open-present") return;
-    const { entries, current } = await CohortShape.history();
+    const { entries } = await CohortShape.history();
     const views = entries.filter(({ name }) => name);
     const here = { name: document.querySelector(".study-name").textContent, words: "Name views in History to step through them.", address: location.href };
-    start(views.length ? views : [here], Math.max(0, views.findIndex(({ number }) => number === current)));
+    start(views.length ? views : [here]);
   });
 
-  (window.dash_clientside ??= {}).present = { tour: (views) => void start(views, 0) };
+  (window.dash_clientside ??= {}).present = { tour: (views) => void start(views) };
 })();

@@ -3,8 +3,8 @@
   const here = () => ({ path: location.pathname, search: location.search, visit: String(performance.now()) });
   const showPage = () => dash_clientside.set_props("address", { data: here() });
 
-  function go(address) {
-    history.pushState(null, "", address);
+  function go(address, instead) {
+    history[instead ? "replaceState" : "pushState"](null, "", address);
     scrollTo(0, 0);
     showPage();
   }
@@ -28,7 +28,7 @@
   (window.dash_clientside ??= {}).shell = {
     start: here,
     go(destination) {
-      if (destination.address) go(destination.address);
+      if (destination.address) go(destination.address, destination.instead);
       else showPage();
     },
   };

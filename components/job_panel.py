@@ -7,7 +7,8 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
-from analysis.workspace.jobs import Job
+from analysis.workspace.jobs import Job, JobState
+from components.widgets import named
 
 
 def job_panel(name: str, *, waiting: bool = False) -> html.Div:
@@ -18,13 +19,13 @@ def job_panel(name: str, *, waiting: bool = False) -> html.Div:
     ]
     return html.Div(
         [
-            html.P("Starting", id=f"{name}-status", role="status"),
+            html.P(JobState("new").task, id=f"{name}-status", role="status"),
             dmc.Progress(
                 id=f"{name}-bar",
                 value=0,
                 size="lg",
                 transitionDuration=0,
-                **{"aria-label": "Progress"},
+                **named("Progress"),
             ),
             html.Div(buttons, className="row"),
             dcc.Interval(id=f"{name}-clock", interval=500, disabled=waiting),
@@ -71,6 +72,8 @@ def register_job_panel(
     def follow(ticks: int, key: Any) -> tuple[str, str, float, str, str, bool]:
         if key is None:
             raise PreventUpdate
+        if job(key).state().status == "dropped":
+            start(key)
         state = job(key).state()
         if state.status == "done":
             done(key)

@@ -1,10 +1,12 @@
 """Which pages a study has, and the bar that leads to them."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from dash import html
 
 from analysis.data.groups import likely_outcomes
+from analysis.data.history import Tried
 from analysis.errors import InputError
 from analysis.workspace.workspace import Workspace
 from components.widgets import Query, address, link
@@ -17,6 +19,16 @@ _SHARING_SETTINGS = {
 }
 _OF_SHAPES = _SHARING_SETTINGS | {"outliers": "Outliers"}
 _STUDY_PAGES = _OF_SHAPES | {"radiomics": "Radiomics", "cohort": "Cohort"}
+_PAGE_OF = {
+    "modes": "explore",
+    "compare": "compare",
+    "index": "compare",
+    "patient": "patient",
+    "outliers": "outliers",
+    "radiomics": "radiomics",
+    "repeatability": "radiomics",
+    "slices": "radiomics",
+}
 _TOOLS = {
     "History": "The settings tried on this study",
     "Export": "A report, tables, meshes, a video or the whole study",
@@ -25,13 +37,26 @@ _TOOLS = {
 
 
 def first_page(workspace: Workspace, name: str) -> str:
-    """Separate organs, or shapes with nothing to compare, are first looked over for faults."""
+    """The primary analysis. Separate organs, or shapes without groups, are first looked over."""
+    if primary := [own for own in workspace.history(name).entries if own.primary]:
+        return address_of(name, primary[0])
     study = workspace.open(name)
     page = "explore" if study.shapes else "radiomics"
     if study.masks and len(study.subjects) > 2:
         separate = len({shapes.body for shapes in study.shapes}) > 2
         page = "outliers" if separate or not likely_outcomes(study.table) else page
     return address(page, study=name)
+
+
+def address_of(study: str, tried: Tried) -> str:
+    settings = {
+        key: str(value).lower() if isinstance(value, bool) else value
+        for key, value in tried.settings.items()
+        if value is not None
+    }
+    view = {} if tried.question == "modes" else {"view": tried.question}
+    look = tried.look or urlencode(settings | view, doseq=True)
+    return f"{address(_PAGE_OF.get(tried.question, 'lab'), study=study)}&{look}"
 
 
 def navigation(workspace: Workspace, page: str, query: Query) -> list[Any]:

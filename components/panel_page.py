@@ -113,7 +113,8 @@ def register_panel_pages(app: Dash, workspace: Workspace) -> None:
             # New settings end the old ones' job. A look at another question leaves it running.
             is_rival = awaited and question_of(awaited)[1] == view
             if awaited and is_rival and job(awaited).folder != job(settings).folder:
-                job(awaited).cancel()
+                set_props("awaited", {"data": None})
+                job(awaited).cancel("dropped")
             result = result_of(settings, given)
         except InputError as problem:
             return {"settings": settings, "refusal": str(problem)}

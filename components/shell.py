@@ -17,6 +17,7 @@ from components.pages import (
     explore,
     home,
     lab,
+    opening,
     outliers,
     patient,
     radiomics,
@@ -27,11 +28,12 @@ from components.panel_page import register_panel_pages
 from components.routes import PLOTLY_SCRIPT, add_routes
 from components.settings import register_settings
 from components.study_routes import add_study_routes
-from components.widgets import address, empty_page, link, script
+from components.widgets import address, empty_page, link, named, script
 
 PAGES = {
     "": home,
     "import": review,
+    "open": opening,
     "explore": explore,
     "lab": lab,
     "compare": compare,
@@ -68,7 +70,13 @@ def build_dashboard(workspace: Workspace, assets: Path) -> Dash:
             html.Header(
                 [
                     html.Div(id="navigation", className="navigation"),
-                    html.Button("◐", id="theme", className="icon", title="Light or dark"),
+                    html.Button(
+                        "◐",
+                        id="theme",
+                        className="icon",
+                        title="Light or dark",
+                        **named("Light or dark"),
+                    ),
                 ],
                 className="top",
             ),

@@ -7,32 +7,23 @@ from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs
 
 from dash import Dash
 from flask import Response, jsonify, request, send_file
 
 from analysis.data.history import Tried, tries
+from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.figures.history import described
 from analysis.report.tables import rows_bytes, table_bytes
 from analysis.workflows.measure import measure
 from analysis.workflows.record import as_tried
 from analysis.workspace.workspace import Workspace
+from components.navigation import address_of
 from components.panel_page import finished_result
 from components.settings import question_of
-from components.widgets import address, required
-
-_PAGE_OF = {
-    "modes": "explore",
-    "compare": "compare",
-    "index": "compare",
-    "patient": "patient",
-    "outliers": "outliers",
-    "radiomics": "radiomics",
-    "repeatability": "radiomics",
-    "slices": "radiomics",
-}
+from components.widgets import required
 
 
 def add_study_routes(app: Dash, workspace: Workspace) -> None:
@@ -55,22 +46,26 @@ def add_study_routes(app: Dash, workspace: Workspace) -> None:
     def history(asked: dict[str, Any]) -> Response:
         """Make the change that is asked for, if any, and reply with every entry."""
         name = required(parse_qs(asked["settings"]), "study")
-        kept, current = workspace.history(name), None
+        study, kept, current = workspace.open(name), workspace.history(name), None
         if asked["showing"]:
             _, question, spec = question_of(asked["settings"])
-            study = workspace.open(name)
             shown = question, as_tried(study, spec), study.version
             current = next((n for n, own in enumerate(kept.entries, 1) if own.is_of(*shown)), None)
         if "name" in asked:
             kept.name(asked["entry"], asked["name"], asked.get("look"))
         if "primary" in asked:
             kept.make_primary(asked["primary"])
-        rows = [_row(name, number, own) for number, own in enumerate(kept.entries, 1)]
+        rows = [_row(name, study, number, own) for number, own in enumerate(kept.entries, 1)]
         return jsonify(entries=rows, current=current, tries=tries(kept.entries))
 
     @route("table.<format>")
     def table(rows: list[list[str]], format: Any) -> Response:
         return _attachment(rows_bytes(rows, format), f"table.{format}")
+
+    @route("worklist.<format>")
+    def worklist(asked: dict[str, Any], format: Any) -> Response:
+        found = workspace.ask(*question_of(asked["settings"]))
+        return _attachment(table_bytes(found.table, format), f"worklist.{format}")
 
     @route("study.<kind>")
     def whole_study(asked: dict[str, Any], kind: Any) -> Response:
@@ -120,20 +115,15 @@ def _attachment(content: Any, name: Any) -> Response:
     return reply
 
 
-def _row(study: str, number: int, tried: Tried) -> dict[str, Any]:
-    settings = {
-        key: str(value).lower() if isinstance(value, bool) else value
-        for key, value in tried.settings.items()
-        if value is not None
-    }
-    view = {} if tried.question == "modes" else {"view": tried.question}
-    look = tried.look or urlencode(settings | view, doseq=True)
+def _row(name: str, study: Study, number: int, tried: Tried) -> dict[str, Any]:
     analysis, words = described(tried)
+    if tried.withheld != study.withheld:
+        words += ". The exclusions have changed since, and it opens with today's."
     return {
         "number": number,
         "name": tried.name,
         "primary": tried.primary,
         "analysis": analysis,
         "settings": words,
-        "address": f"{address(_PAGE_OF.get(tried.question, 'lab'), study=study)}&{look}",
+        "address": address_of(name, tried),
     }

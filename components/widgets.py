@@ -33,9 +33,10 @@ def link(content: Any, href: str, classes: str = "") -> html.A:
     return html.A(content, href=href, className=f"route {classes}")
 
 
-def go_to(destination: str) -> None:
-    """From a callback, send the browser to another page."""
-    set_props("destination", {"data": {"address": destination, "at": time.time()}})
+def go_to(destination: str, instead: bool = False) -> None:
+    """From a callback, send the browser to another page. `instead` leaves no step for Back."""
+    going = {"address": destination, "instead": instead, "at": time.time()}
+    set_props("destination", {"data": going})
 
 
 def show_anew() -> None:
@@ -123,3 +124,8 @@ def drop_zone(
         className="drop-zone",
         **attributes,
     )
+
+
+def named(label: str) -> dict[str, Any]:
+    """The name that a screen reader gives to a component."""
+    return {"aria-label": label}

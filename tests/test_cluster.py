@@ -181,5 +181,5 @@ def test_an_absent_scheduler_or_dask_is_named(monkeypatch):
         with pytest.raises(cs.InputError, match="No Dask scheduler answers"):
             cs.certainty(blob_study(), SPEC)
         monkeypatch.setitem(sys.modules, "distributed", None)
-        with pytest.raises(cs.InputError, match=r"cohortshape\[cluster\]"):
+        with pytest.raises(cs.InputError, match=r"pip install .*\[cluster\]"):
             cs.certainty(blob_study(), SPEC)

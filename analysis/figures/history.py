@@ -21,4 +21,4 @@ def described(tried: Tried) -> tuple[str, str]:
         for name, value in chosen.items()
     ]
     parts += [f"{counted(len(tried.withheld), 'subject')} excluded"][: len(tried.withheld)]
-    return TITLES[tried.question], "; ".join(parts) or "the defaults"
+    return TITLES[tried.question], "; ".join(parts) or "with the default settings"

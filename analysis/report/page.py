@@ -90,10 +90,12 @@ def _tried(result: Result, record: Record) -> str:
     primary = next((own for own in history if own.primary), None)
     standing = "None is marked as primary."
     if primary:
-        is_this = primary.is_of(
-            record.question, as_tried(result.study, record.spec), record.study_version
-        )
-        standing = "This one is marked as primary." if is_this else "Another is marked as primary."
+        asked = record.question, as_tried(result.study, record.spec)
+        standing = "Another is marked as primary."
+        if primary.is_of(*asked, record.study_version):
+            standing = "This one is marked as primary."
+        elif primary.is_of(*asked, primary.study_version):
+            standing = "These settings were marked as primary, but the cohort has changed since."
     own = counted(tries(history, record.question), "setting")
     return (
         f"Tried on this study so far: {own} of this analysis, "

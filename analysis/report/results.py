@@ -15,7 +15,7 @@ from analysis.data.names import find_name
 from analysis.errors import InputError
 from analysis.figures.present import present, question_of
 from analysis.report.page import report_html
-from analysis.report.tables import rows_bytes, table_bytes
+from analysis.report.tables import rows_bytes, table_bytes, workbook_bytes
 from analysis.workflows.certainty import Certainty
 from analysis.workflows.mode_result import ModeResult
 from analysis.workflows.record import Record
@@ -119,11 +119,17 @@ def exported_files(
 ) -> Files:
     format = find_name(format, get_args(ExportFormat), "format")
     if format == "csv" or format == "xlsx":
-        tables = {name: table_bytes(own, format) for name, own in tables_of(result).items()}
-        for name, panel in present(result).panels.items():
-            if panel.table and len(panel.table) > 1:
-                tables[f"{name}_as_shown"] = rows_bytes(panel.table, format)
-        files = {f"{name}.{format}": content for name, content in tables.items()}
+        exact = tables_of(result)
+        shown = {
+            f"{name}_as_shown": panel.table
+            for name, panel in present(result).panels.items()
+            if panel.table and len(panel.table) > 1
+        }
+        if format == "xlsx":
+            files = {"tables.xlsx": workbook_bytes(exact | shown)} if exact or shown else {}
+        else:
+            files = {f"{name}.csv": table_bytes(own, format) for name, own in exact.items()}
+            files |= {f"{name}.csv": rows_bytes(own, format) for name, own in shown.items()}
     elif format == "svg" or format == "png":
         from analysis.figures.gallery import figures
         from analysis.report.exports.plots import plot_images

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -14,6 +14,7 @@ import pandas as pd
 from analysis.data.names import find_name
 from analysis.errors import InputError
 
+Rows = Sequence[Sequence[str]]
 TableFormat = Literal["csv", "xlsx"]
 TABLE_FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
 
@@ -31,26 +32,51 @@ _WIDEST_COLUMN_PX = 420
 
 def table_bytes(table: pd.DataFrame, format: TableFormat) -> bytes:
     """A table as a file. Its index comes first, unless that only counts the rows."""
-    if any(table.index.names) or not isinstance(table.index, pd.RangeIndex):
-        table = table.reset_index(allow_duplicates=True)
     if find_name(format, TABLE_FORMATS, "table format") == "xlsx":
-        header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns]
-        return _workbook(header, table.astype(object).to_numpy().tolist())
+        return workbook_bytes({"table": table})
+    inert = _with_index(table).map(_inert).rename(columns=_inert)
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    return table.map(_inert).rename(columns=_inert).to_csv(index=False).encode("utf-8-sig")
+    return inert.to_csv(index=False).encode("utf-8-sig")
 
 
-def rows_bytes(rows: Sequence[Sequence[str]], format: TableFormat) -> bytes:
+def rows_bytes(rows: Rows, format: TableFormat) -> bytes:
     """A panel's table, header first. Past the first column, a cell such as +3.2 is a number."""
     if not rows:
         raise InputError("This table is empty, so there is nothing to export.")
-    header, *body = rows
-    cells = [[*row[:1], *(_FIGURE.fullmatch(cell) or cell for cell in row[1:])] for row in body]
     if find_name(format, TABLE_FORMATS, "table format") == "xlsx":
-        return _workbook(header, cells)
+        return workbook_bytes({"table": rows})
     text = io.StringIO()
-    csv.writer(text).writerows(map(_csv_cell, row) for row in [header, *cells])
+    csv.writer(text).writerows(map(_csv_cell, row) for row in _cells(rows))
     return text.getvalue().encode("utf-8-sig")
+
+
+def workbook_bytes(tables: Mapping[str, pd.DataFrame | Rows]) -> bytes:
+    """A sheet for each table."""
+    from xlsxwriter import Workbook
+
+    stream = io.BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        for number, (name, table) in enumerate(tables.items(), 1):
+            # A sheet's name has at most 31 characters, lacks some signs, and is unique.
+            title = re.sub(r"\W+", "_", name)
+            _fill(book, title if len(title) <= 31 else f"{title[:27]}_{number}", _cells(table))
+    return stream.getvalue()
+
+
+def _with_index(table: pd.DataFrame) -> pd.DataFrame:
+    counts_rows = isinstance(table.index, pd.RangeIndex) and not any(table.index.names)
+    return table if counts_rows else table.reset_index(allow_duplicates=True)
+
+
+def _cells(table: pd.DataFrame | Rows) -> list[Sequence[Any]]:
+    if not isinstance(table, pd.DataFrame):
+        body = (
+            [*row[:1], *(_FIGURE.fullmatch(own) or own for own in row[1:])] for row in table[1:]
+        )
+        return [table[0], *body]
+    table = _with_index(table)
+    header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.columns]
+    return [header, *table.astype(object).to_numpy().tolist()]
 
 
 def _inert(cell: object) -> object:
@@ -74,32 +100,27 @@ def _number_format(figure: re.Match[str]) -> str:
     return f"+{digits};-{digits}" if sign == "+" else digits
 
 
-def _workbook(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
-    from xlsxwriter import Workbook
-
+def _fill(book: Any, title: str, rows: Sequence[Sequence[object]]) -> None:
     # XlsxWriter would drop, without a word, what doesn't fit.
-    if len(rows) >= _MOST_ROWS or len(header) > _MOST_COLUMNS:
+    if len(rows) > _MOST_ROWS or len(rows[0]) > _MOST_COLUMNS:
         raise InputError(
-            f"The table has {len(rows):,} rows and {len(header):,} columns, but a workbook holds "
-            f"{_MOST_ROWS - 1:,} and {_MOST_COLUMNS:,}. Export it as CSV."
+            f"The table has {len(rows) - 1:,} rows and {len(rows[0]):,} columns, but a workbook "
+            f"holds {_MOST_ROWS - 1:,} and {_MOST_COLUMNS:,}. Export it as CSV."
         )
-    stream = io.BytesIO()
-    with Workbook(stream, {"in_memory": True}) as book:
-        sheet, heading = book.add_worksheet(), book.add_format({"bold": True, "bottom": 1})
-        for line, cells in enumerate([header, *rows]):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, re.Match):
-                    shown = book.add_format({"num_format": _number_format(cell)})
-                    sheet.write_number(line, column, float(_plain_figure(cell)), shown)
-                elif isinstance(cell, bool | np.bool_):
-                    sheet.write_boolean(line, column, bool(cell))
-                elif isinstance(cell, Real) and math.isfinite(cell):
-                    sheet.write_number(line, column, cell)
-                elif pd.isna(cell) is not True:
-                    _write_text(sheet, line, column, str(cell), None if line else heading)
-        sheet.freeze_panes(1, 1)
-        sheet.autofit(_WIDEST_COLUMN_PX)
-    return stream.getvalue()
+    sheet, heading = book.add_worksheet(title), book.add_format({"bold": True, "bottom": 1})
+    for line, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, re.Match):
+                shown = book.add_format({"num_format": _number_format(cell)})
+                sheet.write_number(line, column, float(_plain_figure(cell)), shown)
+            elif isinstance(cell, bool | np.bool_):
+                sheet.write_boolean(line, column, bool(cell))
+            elif isinstance(cell, Real) and math.isfinite(cell):
+                sheet.write_number(line, column, cell)
+            elif pd.isna(cell) is not True:
+                _write_text(sheet, line, column, str(cell), None if line else heading)
+    sheet.freeze_panes(1, 1)
+    sheet.autofit(_WIDEST_COLUMN_PX)
 
 
 def _write_text(sheet: Any, line: int, column: int, text: str, style: Any) -> None:

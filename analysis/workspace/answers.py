@@ -16,6 +16,7 @@ from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.questions import QUESTIONS
+from analysis.workflows.result import Result
 from analysis.workflows.spec import Spec
 from analysis.workspace.cache import DiskCache, code_version
 from analysis.workspace.jobs import Job
@@ -68,9 +69,9 @@ class Answers(Shelf):
     def answer(self, name: str, question: Callable[[Study, S], T], spec: S) -> T:
         """Ask a stored study for a part of a result, such as `certainty`, through the cache."""
         study, kind = self.open(name), get_type_hints(question)["return"]
-        return self._results(name).get(
-            _key(question, study, spec), kind, lambda: question(study, spec)
-        )
+        key = _key(question, study, spec)
+        found = self._results(name).get(key, kind, lambda: question(study, spec))
+        return found.about(study, name) if isinstance(found, Result) else found
 
     def job(self, name: str, question: str, spec: Spec) -> Job:
         """The job of a slow question, which is named by what it computes."""

@@ -30,8 +30,8 @@ _queue: list[Identity] = []
 
 @dataclass(frozen=True)
 class JobState:
-    status: Literal["new", "running", "done", "failed", "cancelled", "interrupted"]
-    task: str = "Starting"
+    status: Literal["new", "running", "done", "failed", "cancelled", "dropped", "interrupted"]
+    task: str = "Getting ready"
     done: int = 0
     total: int = 0
     message: str = ""
@@ -84,11 +84,12 @@ class Job:
             )
         return state
 
-    def cancel(self) -> None:
+    def cancel(self, status: Literal["cancelled", "dropped"] = "cancelled") -> None:
+        """A job is dropped when one user no longer needs it. Another who waits starts it again."""
         if self.state().status == "running" and (process := self._process()):
             end_process_tree(process)
             with suppress(OSError):  # On a full disk it is then called interrupted.
-                self._record(JobState("cancelled", message="The job was cancelled."))
+                self._record(JobState(status, message="The job was cancelled."))
 
     def _process(self) -> psutil.Process | None:
         try:
@@ -116,7 +117,7 @@ class Job:
             progress("Waiting for other jobs to finish", 0, 0)
             while _count_living(ahead) >= most_running:
                 time.sleep(_REPORT_EVERY_S)
-            progress("Starting", 0, 0)
+            progress(JobState.task, 0, 0)
         try:
             pickle.loads(work)(progress)
             state = JobState("done")

@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -53,6 +54,10 @@ class Shelf:
 
     def __contains__(self, name: str) -> bool:
         return (self._folder_of(name) / MANIFEST).exists()
+
+    def free_name(self, wanted: str) -> str:
+        names = chain([wanted], (f"{wanted} {number}" for number in count(2)))
+        return next(name for name in names if name not in self)
 
     def check_name(self, name: str, *, replace: bool = False) -> None:
         """Raise what `save` would about this name."""

@@ -115,10 +115,7 @@ def _study_row(entry: StudyEntry) -> html.Li:
     ]
     return html.Li(
         [
-            link(
-                entry.name,
-                address("explore" if entry.structures else "radiomics", study=entry.name),
-            ),
+            link(entry.name, address("open", study=entry.name)),
             html.Span(entry.problem or " · ".join(filter(None, facts)), className="help"),
             dmc.Button(
                 "Delete",

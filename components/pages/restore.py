@@ -15,9 +15,10 @@ def holds_a_study(upload: Upload) -> bool:
     return [source.suffix for source in upload.sources] == [SUFFIX]
 
 
-def form(upload: Upload) -> list[html.Section]:
+def form(workspace: Workspace, upload: Upload) -> list[html.Section]:
+    name = workspace.free_name(upload.sources[0].stem)
     fields = [
-        dmc.TextInput(id="restored-name", label="Study name", value=upload.sources[0].stem, w=320),
+        dmc.TextInput(id="restored-name", label="Study name", value=name, w=320),
         dmc.Button("Restore study", id="restore"),
     ]
     words = "It comes with its exclusions, verdicts and history."

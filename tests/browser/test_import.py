@@ -15,6 +15,7 @@ def cell(page, grid, row, column):
 
 
 def test_a_messy_zip_is_corrected_on_the_page(page, address, served_workspace, tmp_path):
+    unfinished = len(served_workspace.uploads())
     vertices, table = write_blobs(tmp_path / "in", name="{}_cast.ply")
     (tmp_path / "in" / "subjects.csv").unlink()
     (tmp_path / "in" / "s1_cast.ply").write_bytes(b"")
@@ -52,7 +53,7 @@ def test_a_messy_zip_is_corrected_on_the_page(page, address, served_workspace, t
         "lv_endo",
         "category",
     )
-    assert not served_workspace.uploads()
+    assert len(served_workspace.uploads()) == unfinished
 
     page.get_by_role("link", name="Cohort", exact=True).click()
     expect(page.locator("main")).to_contain_text("s1_cast.ply is empty")
@@ -69,6 +70,7 @@ def test_a_messy_zip_is_corrected_on_the_page(page, address, served_workspace, t
 
 
 def test_a_drop_of_the_wrong_files_says_what_is_needed_and_is_kept(page, address, served_workspace):
+    unfinished = len(served_workspace.uploads())
     page.goto(address)
     files = page.evaluate_handle(
         "() => "
@@ -76,10 +78,10 @@ def test_a_drop_of_the_wrong_files_says_what_is_needed_and_is_kept(page, address
     )
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": files})
     expect(page.locator(".job")).to_contain_text("no shapes among the files, only notes.docx")
-    assert len(served_workspace.uploads()) == 1
+    assert len(served_workspace.uploads()) == unfinished + 1
     page.get_by_role("button", name="Discard this upload").click()
     expect(page.get_by_role("button", name="Athletes demo")).to_be_visible()
-    assert not served_workspace.uploads()
+    assert len(served_workspace.uploads()) == unfinished
 
 
 def test_a_bad_pattern_is_explained_and_can_be_undone(page, address, tmp_path):

@@ -2,6 +2,7 @@ import re
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -115,6 +116,8 @@ def test_named_views_are_presented_with_their_cameras(page, address, served_work
         "Second",
     ]
     page.get_by_role("button", name="Present").click()
+    expect(page.locator(".slide h1")).to_have_text("<b>First</b>")
+    page.keyboard.press("ArrowRight")
     expect(page.locator(".slide h1")).to_have_text("Second")
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".slide h1")).to_have_text("<b>First</b>")
@@ -160,16 +163,24 @@ def test_the_worklist_links_the_plots_the_close_up_and_the_verdicts(
     inspector, rows = page.get_by_label("Close-up"), page.locator("#worklist button")
     page.wait_for_selector(".inspector canvas")
     first = cs.outliers(served_workspace.open("audit")).flagged[0]
-    expect(rows.first).to_contain_text(first["subject"] + first["reason"])
+    expect(rows.first).to_contain_text(f"{first['subject']} patient{first['reason']}")
     space = "document.querySelector('[data-key=sample_space]')"
     page.wait_for_function(f"{space}.layout.shapes?.length == 5")
     inspector.get_by_role("button", name="Error").click()
     inspector.get_by_role("button", name="Exclude subject").click()
+    expect(page.get_by_label("Reason")).to_have_value(first["reason"])
+    page.get_by_label("Reason").fill("a leak")
+    page.keyboard.press("Enter")
     expect(rows.first).to_contain_text("Error, Excluded")
+    expect(page.locator("#worklist-tools")).to_contain_text("1 of")
+    with page.expect_download() as saving:
+        page.get_by_title("Save the worklist as CSV").click()
+    saved = pd.read_csv(saving.value.path())
+    assert saved.loc[0, ["verdict", "excluded"]].tolist() == ["error", True]
     study = served_workspace.open("audit")
     assert (study.verdicts[0].subject, study.withheld[-1].reason) == (
         first["subject"],
-        first["reason"],
+        "a leak",
     )
 
     page.locator("[data-key=sample_space]").scroll_into_view_if_needed()

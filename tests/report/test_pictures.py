@@ -58,7 +58,7 @@ def test_the_standard_views_are_the_viewers():
         assert {name: tuple(json.loads(angles)) for name, angles in pairs} == views
 
 
-@pytest.mark.parametrize(("name", "right"), [("Front", 0), ("Back", None), ("Right", 1)])
+@pytest.mark.parametrize(("name", "right"), [("Front", 0), ("Back", None), ("Left", 1)])
 def test_a_view_is_neither_mirrored_nor_inside_out(swelling, name, right):
     spot = (BALL @ [0.6, -0.6, 0.53] > 0.93)[:, None] * BALL
     mode = replace(swelling.deformations["mode"], step=spot)

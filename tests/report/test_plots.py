@@ -1,6 +1,7 @@
 import asyncio
 import io
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from xml.etree.ElementTree import fromstring
 
@@ -23,7 +24,9 @@ def test_svg_keeps_text_as_text_even_inside_a_notebooks_event_loop():
     async def in_notebook():
         return plot_images({"bars": BARS, "line": go.Figure(go.Scatter(y=[1, 2], name="a"))}, "svg")
 
-    images = asyncio.run(in_notebook())
+    # In a thread of its own, since Playwright may hold a loop in this one.
+    with ThreadPoolExecutor() as thread:
+        images = thread.submit(asyncio.run, in_notebook()).result()
     assert list(images) == ["bars", "line"]
     assert {"<script>x</script>", "$a$"} <= set(fromstring(images["bars"]).itertext())
     assert b"js-line" in images["line"]

@@ -70,7 +70,7 @@ def test_a_report_names_nobody_and_reruns_exactly(workspace, command, tmp_path, 
     assert len(repr(again)) < 900
 
     for file in cs.export(result, tmp_path / "more", "xlsx"):
-        cells = [cell for row in openpyxl.load_workbook(file).active for cell in row]
+        cells = [cell for sheet in openpyxl.load_workbook(file) for row in sheet for cell in row]
         assert "f" not in {cell.data_type for cell in cells}
 
 
@@ -205,6 +205,6 @@ def test_a_failed_export_says_why_and_leaves_no_file(workspace, command, tmp_pat
     assert "from -3 to 3" in capfd.readouterr().err
     assert not (tmp_path / "out").exists()
     command(*asked, "--step", "-1.5", workspace=workspace)
-    assert {"mode_-1.5.ply", "difference.xlsx", "report.html"} <= {
+    assert {"mode_-1.5.ply", "tables.xlsx", "report.html"} <= {
         own.name for own in (tmp_path / "out").iterdir()
     }

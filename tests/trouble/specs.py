@@ -48,7 +48,7 @@ def settings_for(kind, rng):
         return rng.choice([one, one, one, [one], [one, other], {str(one): other}])
 
     needed = [own.name for own in fields(kind) if own.default is own.default_factory is MISSING]
-    changed = rng.sample([own.name for own in fields(kind)], rng.randint(1, 2))
+    changed = rng.choices([own.name for own in fields(kind)], k=rng.randint(1, 2))
     return dict.fromkeys(needed, "group") | {name: value() for name in changed}
 
 

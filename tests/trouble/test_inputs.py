@@ -51,7 +51,7 @@ def test_a_small_file_that_claims_billions_is_refused_in_little_memory(tmp_path)
 def test_every_spec_takes_any_settings_or_refuses_them(tmp_path):
     rng = random.Random(0)
     for kind in every_spec():
-        assert {spec_trial(kind, rng) for _ in range(60)} == {"accepted", "refused"}
+        assert {spec_trial(kind, rng) for _ in range(400)} == {"accepted", "refused"}
     write_blobs(tmp_path / "cohort", 4)
     assert {import_trial(tmp_path / "cohort", rng) for _ in range(25)} == {"accepted", "refused"}
 

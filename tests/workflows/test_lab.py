@@ -192,17 +192,17 @@ def test_what_the_lab_cant_do_is_refused_with_its_cause(athletes, question, sett
 
 @pytest.mark.parametrize(
     "question",
-    ["balance", "side_by_side", "confounder_patterns", "model_choice", "embedding", "stress"],
+    ["balance", "side_by_side", "confounders", "models", "embedding", "stress"],
 )
 def test_each_result_survives_the_cache_and_gives_figures_and_a_report(tmp_path, question):
-    workspace, ask = cs.Workspace(), getattr(cs, question)
+    workspace = cs.Workspace()
     spec = (cs.StressSpec if question == "stress" else cs.ModeSpec)(
         "group", confounders=("age", "sex")
     )
     workspace.save(blob_study(40), "a")
-    first, cached = (workspace.answer("a", ask, spec) for _ in range(2))
+    first, cached = (workspace.ask("a", question, spec) for _ in range(2))
     assert cached.to_dict() == first.to_dict()
-    assert bool(cs.figures(cached)) == (question != "confounder_patterns")
+    assert bool(cs.figures(cached)) == (question != "confounders")
     assert cs.write_report(cached, tmp_path).stat().st_size > 10**6
 
 

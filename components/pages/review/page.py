@@ -60,7 +60,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
         return empty_page(f"'{name}' is ready.", link("Explore it", first_page(workspace, name)))
     content: list[Any]
     if restore.holds_a_study(upload):
-        content = restore.form(upload)
+        content = restore.form(workspace, upload)
     elif upload.importing_job().state().status != "new":
         back = dmc.Button("Back to the corrections", id="back-to-review", variant="subtle")
         hint = html.P(
