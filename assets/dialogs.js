@@ -30,7 +30,9 @@ Object.assign((window.CohortShape ??= {}), {
     const close = element("button", { className: "icon", ariaLabel: "Close", onclick: () => made.close() }, "×");
     const problem = element("p", { className: "problem", role: "alert" });
     const made = element("dialog", { className: "card dialog", ariaLabel: title, onclose: () => made.remove() }, element("header", {}, element("h2", {}, title), close), problem, ...content);
-    made.onclick = ({ target, offsetX, offsetY }) => target === made && (offsetX < 0 || offsetY < 0 || offsetX > made.offsetWidth || offsetY > made.offsetHeight) && made.close();
+    made.onclick = ({ target, offsetX, offsetY }) => {
+      if (target === made && (offsetX < 0 || offsetY < 0 || offsetX > made.offsetWidth || offsetY > made.offsetHeight)) made.close();
+    };
     made.attempt = async (work) => {
       problem.textContent = "";
       await work().catch((failure) => (problem.textContent = failure.message));
