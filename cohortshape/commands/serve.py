@@ -1,5 +1,6 @@
 """The command that starts the dashboard."""
 
+import gc
 from pathlib import Path
 
 from cohortshape.commands.options import choose_scheduler
@@ -34,9 +35,13 @@ def serve(
     scheduler
         A Dask scheduler's address, for the jobs' slow loops. Data then goes to that cluster.
     """
+    # Importing makes no garbage, and searching for some takes a seventh of the start-up.
+    gc.disable()
     from app import create_app
     from components.server import serve_forever
 
     choose_scheduler(scheduler)
     app = create_app(workspace, host, trusted_host, import_from)
+    gc.freeze()
+    gc.enable()
     serve_forever(app, host, port, open_browser=not no_browser)

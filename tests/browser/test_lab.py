@@ -1,8 +1,11 @@
+from urllib.parse import urlsplit
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import cohortshape as cs
+from components.settings import question_of
 from tests.browser.steps import cameras, choose, drag, drawn, frames, slide
 from tests.serving import refitting, settled
 
@@ -71,6 +74,16 @@ def test_the_stress_test_is_a_job_whose_result_is_the_apis(hearts, athletes):
     hearts.get_by_label("Unbalance on").first.click()
     hearts.get_by_role("option", name="group").click()
     expect(hearts.locator("#refusal")).to_contain_text("doesn't rank the controls")
+
+
+def test_a_job_that_another_user_drops_is_started_again(hearts, address, served_workspace):
+    settings = "study=hearts&view=stress&outcome=group&confounders=age&bias_on=bmi&repeats=20"
+    hearts.goto(f"{address}lab?{settings}")
+    hearts.wait_for_selector(".results.running")
+    job = served_workspace.job(*question_of(urlsplit(hearts.url).query))
+    job.cancel("dropped")
+    assert job.state().status == "dropped"
+    expect(hearts.locator(".finding")).to_contain_text("unadjusted")
 
 
 def test_the_map_and_the_bands_follow_the_settings(hearts):
