@@ -120,6 +120,20 @@ def test_a_long_table_is_taken_apart_in_any_order(read):
         read(odd)
 
 
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_negatives_in_an_accounting_format_are_numbers(read, form):
+    frame = clean()
+    frame[NAMES] = frame[NAMES].map(lambda own: form.format(-own) if own < 0 else own)
+    assert holds(read(frame), clean())
+
+
+def test_regions_survive_a_header_in_capitals_and_a_stray_full_stop(read):
+    gland = clean(0, SEGMENTEDSTRUCTURE=["Gland.", *["Gland"] * 11])
+    study = read(pd.concat([gland, clean(1, SEGMENTEDSTRUCTURE="Zone")]))
+    assert study.regions == ("Gland", "Zone")
+    assert holds(study, gland, "Gland")
+
+
 def test_files_can_be_regions_and_a_cohort_can_come_in_halves(read):
     study = read(clean(), clean(1), region_column="file")
     assert holds(study, clean(1), "features1")

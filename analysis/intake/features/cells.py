@@ -1,6 +1,7 @@
 """Reading a feature table's cells as numbers, thousands of columns at a time."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,6 +29,8 @@ PACKED_SUFFIXES = (".csv.gz", ".tsv.gz")
 _LEAST_NAMED, _LEAST_UNNAMED, _MARKS_SAMPLED = 10, 5, 2000
 # An eigenvalue solver leaves an imaginary part of about this size on a real number.
 _ROUNDING = 1e-6
+# Spreadsheets' accounting formats write -1.5 as (1.5) or as 1.5-.
+_NEGATIVE = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,8 @@ def _numbers(name: str, cells: list[str], marks: set[str]) -> Numbers | None:
     odd = [row for row in odd if not is_missing(cells[row]) and folded(cells[row]) != "na"]
     if not odd:
         return Numbers(values)
+    if is_radiomic(name) or len(odd) < len(cells):
+        cells = [_with_minus_first(cell) for cell in cells]
     typed = {}
     if any(is_number(cells[row]) for row in odd):
         with suppress(*[] if is_radiomic(name) else [InputError]):
@@ -157,6 +162,10 @@ def _numbers(name: str, cells: list[str], marks: set[str]) -> Numbers | None:
     if len(unread_rows) > numbers and not (numbers and is_radiomic(name)):
         return None
     return Numbers(values, tuple(complex_rows), tuple(unread_rows))
+
+
+def _with_minus_first(cell: str) -> str:
+    return f"-{found[1] or found[2]}" if (found := _NEGATIVE.fullmatch(cell)) else cell
 
 
 def _complex(cell: str) -> complex | None:

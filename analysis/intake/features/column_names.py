@@ -29,7 +29,7 @@ _IDS = [
     )
 ]
 _REGION = re.compile(
-    r"(\w+ )*(region|roi|voi|structure|mask|organ|segment(ation)?|lesion|tissue|label|phase"
+    r"(\w+ )*(region|roi|voi|\w*structure|mask|organ|segment(ation)?|lesion|tissue|label|phase"
     rf"|sequence|modality){_NUMBERED}"
 )
 _READING = re.compile(rf"({READER_WORD}|read|scan|session|extraction|(test )?retest){_NUMBERED}")

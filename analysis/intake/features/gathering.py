@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.data.columns import is_missing
 from analysis.data.features import FeatureSet
-from analysis.data.names import find_name, folded, natural_order
+from analysis.data.names import find_name, natural_order
 from analysis.data.study import Exclusion
 from analysis.errors import InputError, counted, listing
 from analysis.intake.features.cells import FeatureTable
@@ -20,7 +20,7 @@ from analysis.intake.features.column_names import (
     is_radiomic,
     names_a_reading,
 )
-from analysis.intake.features.layout import Layout, key_columns, lay_out
+from analysis.intake.features.layout import Layout, key_columns, lay_out, spelling
 from analysis.intake.naming import UNNAMED, FileName
 from analysis.intake.pairing import Names
 from analysis.intake.roster import Roster
@@ -110,7 +110,7 @@ class FeatureTables:
         for name, column in cells.items():
             given = column.mask(column.map(is_missing))
             differs = (
-                given.fillna("").map(_spelling).where(given.notna()).groupby(subjects).nunique() > 1
+                given.fillna("").map(spelling).where(given.notna()).groupby(subjects).nunique() > 1
             )
             # What differs for most subjects describes the row, as a mask's path does.
             if differs.sum() > max(1, subjects[subjects.duplicated()].nunique() / 2):
@@ -212,10 +212,6 @@ class FeatureTables:
                 f"{listing(personal, 12)}. Name them as subject columns to keep them out."
             )
         return notes
-
-
-def _spelling(cell: str) -> str:
-    return folded(cell).rstrip(".")
 
 
 class FeatureRoster(Roster):

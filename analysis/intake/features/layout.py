@@ -41,6 +41,11 @@ class Layout:
     notes: tuple[str, ...]
 
 
+def spelling(cell: str) -> str:
+    """The form under which two typings of one label are equal."""
+    return folded(cell).rstrip(".")
+
+
 def key_columns(table: FeatureTable) -> list[str]:
     """The columns that could tell rows apart: those of text or of whole numbers."""
     return [
@@ -85,7 +90,7 @@ def lay_out(tables: Sequence[FeatureTable], spec: ImportSpec, stands_alone: bool
     if reading and not scans.eq("").all():
         labels = _joined(labels, scans)
 
-    regions = regions.groupby(regions.map(folded)).transform("min")
+    regions = regions.groupby(regions.map(spelling)).transform("min")
     rows = pd.DataFrame({"subject": subjects, "region": regions})
     rows["reading"] = reading_numbers(list(zip(subjects, regions, strict=True)), labels.tolist())
     if rows.duplicated(keep=False).mean() > 0.5:
@@ -170,9 +175,10 @@ def _taken_apart(
         notes.append(f"Subjects are named after the paths in {column}, such as {parts.iloc[0, 0]}.")
     elif spec.reading_column != NO_COLUMN and (scans := subjects_and_scans(written.tolist())):
         parts[["subject", "scan"]] = scans
+        row = next(row for row, (_, scan) in enumerate(scans) if scan)
         notes.append(
-            f"In {column}, {written.iloc[0]} is read as a scan of {scans[0][0]}. A subject's first "
-            "scan is the main reading, and later ones are repeats."
+            f"In {column}, {written.iloc[row]} is read as a scan of {scans[row][0]}. "
+            "A subject's first scan is the main reading, and later ones are repeats."
         )
     elif id_rank(column) is None and not (spec.feature_id_column or spec.id_column):
         notes.append(f"{column} is taken to name the subjects. If not, choose the column of ids.")
