@@ -9,6 +9,9 @@ import numpy as np
 from analysis.data.arrays import Flags, Floats
 from analysis.errors import InputError
 
+SLICE_NOTE = "Texture is taken from "
+"""Begins the note in which a study keeps which slice that was."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FeatureSet:

@@ -36,7 +36,7 @@ def test_images_give_texture_unless_that_is_switched_off(page, address, served_w
     expect(page.locator("#regions")).to_be_hidden()
     pick(page, "Take from the masks", "Texture only")
     expect(page.locator(".tile").first).to_have_text("3subjects with features")
-    pick(page, "Slice", "Middle (mid-ventricular)")
+    pick(page, "Slice", "Middle")
     expect(page.locator("#findings")).to_contain_text("the middle slice")
     create_study(page, "discs")
     expect(page).to_have_url(re.compile(r"/radiomics\?study=discs"))

@@ -99,6 +99,13 @@ def test_a_heart_gives_its_middle_slice_at_end_systole(tmp_path):
     assert is_from(study, "s2", 2, "ED", discs(0.2))
 
 
+def test_a_slice_is_mid_ventricular_only_once_a_ventricle_is_named(tmp_path):
+    write_pairs(tmp_path, "{}_ES.nii", "{}_ES_gt.nii")
+    for label, which in (("lv", "mid-ventricular"), ("blob", "middle")):
+        notes = cs.read_study(images=tmp_path, labels={1: label}).notes
+        assert f"Texture is taken from the {which} slice at ES." in notes
+
+
 def test_flipped_permuted_and_cropped_files_give_the_same(tmp_path):
     folder = write_pairs(tmp_path / "in")
     for name, turn in (("s1", [[2, -1], [0, 1], [1, -1]]), ("s2_gt", [[1, -1], [0, -1], [2, 1]])):

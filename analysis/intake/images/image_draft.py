@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.data.arrays import Floats
-from analysis.data.features import FeatureSet, Slice, Slices
+from analysis.data.features import SLICE_NOTE, FeatureSet, Slice, Slices
 from analysis.data.masks import Mask
 from analysis.data.names import find_name, words
 from analysis.data.progress import Progress
@@ -212,10 +212,8 @@ class ImageDraft(Roster):
     def notes(self) -> list[str]:
         if not self.sittings:
             return ["No image fits its mask, so no texture is taken."]
-        which = "mid-ventricular" if self.is_heart and self.rule == "middle" else self.rule
-        notes = [
-            f"Texture is taken from the {which} slice{f' at {self.phase}' * bool(self.phase)}."
-        ]
+        which = "mid-ventricular" if self._guide and self.rule == "middle" else self.rule
+        notes = [f"{SLICE_NOTE}the {which} slice{f' at {self.phase}' * bool(self.phase)}."]
         if self.is_simulated:
             notes.append(
                 "There is no second reader's mask, so readings 2 and 3 are simulated by moving "

@@ -35,7 +35,7 @@ def features_card() -> html.Div:
         ],
     )
     uses = options(both="Shapes and texture", shapes="Shapes only", texture="Texture only")
-    slices = options(middle="Middle (mid-ventricular)", largest="Largest")
+    slices = options(middle="Middle", largest="Largest")
     of_images = [
         select("use", "Take from the masks", uses),
         select("slice", "Slice", slices),
