@@ -1,4 +1,4 @@
-"""Subgroups as users write them: sex=female, ef>=50, or cases:ef>=50, which keeps all controls."""
+"""Subgroups as users write them: sex=female, age>=50, or cases:age>=50 to keep all controls."""
 
 import operator
 import re
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Flags, Outcome
-from analysis.data.columns import as_categories
+from analysis.data.columns import as_categories, column_type
 from analysis.data.groups import groups_of
 from analysis.data.names import find_name
 from analysis.data.numbers import is_number, read_numbers
@@ -23,6 +23,7 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
+_IN_WORDS = {"ge": "at least", "le": "at most", "gt": "above", "lt": "below"}
 _SIGNS = "|".join([*_COMPARISONS, "="])
 
 
@@ -44,8 +45,8 @@ class Subgroup:
             if match := re.fullmatch(pattern, text, re.IGNORECASE):
                 return cls((match[1] or "").lower(), match[2], match[3], match[4])
         raise InputError(
-            f"Write the subgroup '{text}' as COLUMN=VALUE, such as sex=female, or as a comparison, "
-            "such as ef>=50. With cases:ef>=50, all controls stay."
+            f"Write the subgroup '{text}' as COLUMN=VALUE, or as a comparison, such as "
+            "COLUMN>=50. With cases:COLUMN>=50, all controls stay."
         )
 
     def members(self, table: pd.DataFrame, outcome: Outcome) -> tuple[Flags, Flags]:
@@ -73,8 +74,32 @@ class Subgroup:
         exempt = outcome != (self.among == "case")
         return inside | exempt, undecided & ~exempt
 
+    def in_words(self) -> str:
+        """Such as "cases whose age was at least 50, and all controls"."""
+        sign = "" if self.sign == "=" else _IN_WORDS[_COMPARISONS[self.sign].__name__]
+        rule = " ".join(f"whose {self.column} was {sign} {self.value}".split())
+        if not self.among:
+            return f"subjects {rule}"
+        return f"{self.among}s {rule}, and all {'controls' if self.among == 'case' else 'cases'}"
+
     def _limit(self) -> float:
         text = self.value.strip()
         if not is_number(text) or text not in (read := read_numbers(self.column, [text], set())):
             raise InputError(f"The subgroup compares {self.column} with '{text}'. Give a number.")
         return read[text]
+
+
+def example_subgroup(table: pd.DataFrame, outcome: str) -> str | None:
+    """A rule on one of the columns, which keeps about half of every group of the outcome."""
+    halves = {}
+    for name in table.columns.drop(outcome):
+        column = table[name]
+        if column_type(column) == "number" and column.nunique() > 1:
+            limit = float(f"{column.median():.2g}")
+            halves[f"{name}>={np.format_float_positional(limit, trim='-')}"] = column >= limit
+        elif column_type(column) == "category" and column.nunique() > 1:
+            halves[f"{name}={column.mode()[0]}"] = column == column.mode()[0]
+    for rule, inside in halves.items():
+        if inside.groupby(table[outcome], observed=True).mean().between(0.25, 0.9).all():
+            return rule
+    return None

@@ -1,14 +1,17 @@
 """The comparison of models, and the distribution of an index."""
 
 from itertools import cycle
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
 from analysis.data.choices import REDUCER_LABELS
+from analysis.data.families import TEXTURE
 from analysis.errors import counted, listing
 from analysis.figures import wording
 from analysis.figures.panels import LEGEND, Panel, Presentation, heat_map, score_histogram
+from analysis.figures.radiomics.labels import features_in_words
 from analysis.figures.scene import scene_data
 from analysis.figures.theme import (
     CASE,
@@ -22,9 +25,14 @@ from analysis.figures.theme import (
     colour_scale,
     layout,
 )
+from analysis.figures.thinning import saying_shown, thinned
+from analysis.methods.statistics.reducers import INDICES
+from analysis.workflows.certainty import ALPHA
 from analysis.workflows.compare import BASELINE, Comparison, Model, Relation
 from analysis.workflows.index import IndexDistribution
 
+_DASHES = ("solid", "6px,3px", "2px,2px", "8px,2px,2px,2px")
+_LEGEND_CHARACTERS = 17
 _CHECKS = {
     "normal_cases_p": "The cases' index is normal (Shapiro-Wilk p)",
     "normal_controls_p": "The controls' index is normal (Shapiro-Wilk p)",
@@ -62,10 +70,12 @@ def present_comparison(found: Comparison) -> Presentation:
     names = list(map(as_text, correlations.columns))
     matrix = heat_map(correlations.to_numpy(), names, names, 2)
     matrix["data"][0] |= {"colorscale": colour_scale(SIGNED_SCALE), "zmin": -1, "zmax": 1}
+    height = 340 + 11 * len(models)  # The legend takes a row for every two.
     panels = {
         "held_out": Panel(
             "Held out",
-            "Ranked by log-loss, with 95 % intervals. The test against the best is approximate.",
+            f"{_definitions(found)} Ranked by log-loss, with 95 % intervals. The test against the "
+            "best is approximate.",
             table=[["Model", "Log-loss", "AUC", "p against the best"], *held_out],
             wide=True,
         ),
@@ -79,24 +89,16 @@ def present_comparison(found: Comparison) -> Presentation:
             ],
             wide=True,
         ),
-        "roc": Panel("ROC curves", "Held out.", _curves(found, "roc", 1), height=400),
+        "roc": Panel("ROC curves", "Held out.", _curves(found, "roc", 1), height=height),
         "roc_corner": Panel(
-            "The corner", "The same curves, enlarged.", _curves(found, "roc", 0.3), height=400
-        ),
-        "calibration": Panel(
-            "Calibration",
-            "A well-calibrated model follows the diagonal.",
-            _curves(found, "calibration", 1),
-            height=400,
-        ),
-        "correlations": Panel(
-            "Correlations", "Between the held-out indices and the measurements.", matrix, height=400
+            "The corner", "The same curves, enlarged.", _curves(found, "roc", 0.3), height=height
         ),
     }
     for number, own in enumerate(found.relations):
         slopes = (
-            f"Slopes {own.lines[0][0]:.2f} and {own.lines[1][0]:.2f}; "
-            f"p {wording.p_text(own.p_value)} that they are equal."
+            f"The slope is {own.lines[0][0]:.2f} in {groups[0]} and {own.lines[1][0]:.2f} in "
+            f"{groups[1]}; "
+            f"p {'= ' * (own.p_value >= 0.001)}{wording.p_text(own.p_value)} for the difference."
         )
         panels[f"relation_{number + 1}"] = Panel(
             f"{own.y_label} against {own.x_label}",
@@ -113,22 +115,32 @@ def present_comparison(found: Comparison) -> Presentation:
         ]
         for key, text in _CHECKS.items()
     ]
+    panels["calibration"] = Panel(
+        "Calibration",
+        "A well-calibrated model follows the diagonal.",
+        _curves(found, "calibration", 1),
+        height=height,
+    )
     panels["assumptions"] = Panel(
         "LDA's assumptions",
         "Where they fail, IMCA may do better; the held-out figures say whether it does.",
         table=[["Check", "Result"], *checks],
+        prose=True,
     )
-    adds = (
-        "Shape adds to the baseline"
-        if found.shape_adds <= 0.05
-        else "Shape is not shown to add to the baseline"
+    panels["correlations"] = Panel(
+        "Correlations",
+        "Between the held-out indices and the measurements.",
+        matrix,
+        height=110 + 24 * min(len(names), 30),
+        wide=True,
     )
+    where = f", where {found.spec.subgroup}" if found.spec.subgroup else ""
     finding = (
-        f"The best of {len(models)} models is {_title(best)}, with a held-out AUC of "
-        f"{_with_interval(best.held_out, 'auc')} against the baseline's "
-        f"{baseline.held_out['auc']:.3f}. "
-        f"{adds} (p {'≤' if found.shape_adds <= 1 / (1 + found.permutations) else '='} "
-        f"{found.shape_adds:.2g}, by {found.permutations} permutations)."
+        f"For {groups[0]} ({found.is_case.sum():,}) against {groups[1]} "
+        f"({(~found.is_case).sum():,}){where}, the best of {len(models)} models is {_title(best)}, "
+        f"with a held-out AUC of {_with_interval(best.held_out, 'auc')}. The baseline, "
+        f"{_baseline(found)}, gives {baseline.held_out['auc']:.3f}. "
+        f"{_verdict('Shape', 'it', found.shape_adds, found.permutations)}{_texture_verdicts(found)}"
     )
     who = listing(f"{out.subject} ({out.reason})" for out in found.left_out)
     left_out = [f"Left out {counted(len(found.left_out), 'subject')}: {who}."] if who else []
@@ -163,6 +175,42 @@ def present_index(found: IndexDistribution) -> Presentation:
     )
 
 
+def _baseline(found: Comparison) -> str:
+    names = listing(map(wording.variable, found.confounders))
+    return f"{names} alone" if names else "a guess without predictors"
+
+
+def _definitions(found: Comparison) -> str:
+    words = f"Baseline is {_baseline(found)}; every other model adds to it."
+    if texture := found.texture:
+        regions = listing(filter(None, texture.regions))
+        words += f" {texture.name} is a ridge score of {features_in_words(texture.families)}"
+        words += f" of {regions}." if regions else "."
+    return words
+
+
+def _verdict(subject: str, rival: str, p_value: float, draws: int) -> str:
+    adds = "adds" if p_value <= ALPHA else "is not shown to add"
+    sign = "≤" if p_value <= 1 / (1 + draws) else "="
+    return f"{subject} {adds} to {rival} (p {sign} {p_value:.2g})."
+
+
+def _texture_verdicts(found: Comparison) -> str:
+    if not (texture := found.texture):
+        return ""
+    subject = "texture" if texture.name == TEXTURE else "the score of features with geometry"
+    words = ""
+    for name, p_value in texture.p_values.items():
+        rival = "the baseline" if name == BASELINE else f"the baseline with {name.lower()}"
+        if p_value is not None:
+            words += f" {_verdict(subject.capitalize(), rival, p_value, texture.draws)}"
+        elif texture.p_values[BASELINE] is not None:
+            words += (
+                f" Whether it adds to {rival} can't be tested: one of those separates the groups."
+            )
+    return words
+
+
 def _title(model: Model) -> str:
     return model.name if model.name == BASELINE else f"{BASELINE} + {model.name}"
 
@@ -175,11 +223,30 @@ def _with_interval(figures: dict[str, Any], key: str) -> str:
 def _odds(model: Model) -> str:
     ratios, mark = model.in_sample["odds_ratios"], "*" * model.in_sample["firth"]
     if len(ratios) == 1:
-        return "{:.3g} ({:.3g} to {:.3g})".format(*next(iter(ratios.values()))) + mark
-    return (
-        ", ".join(f"{name.split(' (')[0]} {own[0]:.3g}" for name, own in list(ratios.items())[:3])
-        + mark
-    )
+        return "{} ({} to {})".format(*map(_ratio, next(iter(ratios.values())))) + mark
+    shown = [f"{name.split(' (')[0]} {_ratio(own[0])}" for name, own in list(ratios.items())[:3]]
+    return ", ".join([*shown, *["…"] * (len(ratios) > 3)]) + mark * bool(ratios)
+
+
+def _ratio(value: float) -> str:
+    if not 0.001 <= value <= 10_000:
+        return "< 0.001" if value < 1 else "> 10,000"
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def _lines(models: list[Model]) -> dict[str, dict[str, Any]]:
+    """A colour for each kind of model, whatever its rank. An index's phases differ in dashes."""
+    kinds: dict[str, list[str]] = {}
+    for name in sorted((model.name for model in models), key=lambda own: (-len(own), own)):
+        first = name.split()[0]
+        kinds.setdefault(first if first.lower() in INDICES else name, []).append(name)
+    order = sorted(kinds.keys() - {BASELINE}, key=lambda own: (own.lower() not in INDICES, own))
+    colours = dict(zip(order, cycle(SERIES[:-1]))) | {BASELINE: SERIES[-1]}
+    return {
+        name: {"color": colours[kind], "width": 2, "dash": dash}
+        for kind, names in kinds.items()
+        for name, dash in zip(names, cycle(_DASHES))
+    }
 
 
 def _curves(found: Comparison, kind: str, reach: float) -> Figure:
@@ -194,17 +261,17 @@ def _curves(found: Comparison, kind: str, reach: float) -> Figure:
             "hoverinfo": "skip",
         }
     ]
-    for number, (model, colour) in enumerate(zip(found.models, cycle(SERIES), strict=False)):
+    lines = _lines(found.models)
+    for model in found.models:
         x, y = np.round(getattr(model, kind), 4).tolist()
-        line = {"color": colour, "width": 2, "dash": "solid" if number < len(SERIES) else "dash"}
         traces.append(
             {
                 "type": "scatter",
                 "mode": "lines" if kind == "roc" else "lines+markers",
-                "name": as_text(model.name),
+                "name": "<br>".join(map(as_text, wrap(model.name, _LEGEND_CHARACTERS))),
                 "x": x,
                 "y": y,
-                "line": line,
+                "line": lines[model.name],
                 "marker": {"size": 4},
             }
         )
@@ -224,18 +291,19 @@ def _curves(found: Comparison, kind: str, reach: float) -> Figure:
 
 
 def _relation(own: Relation, found: Comparison, groups: list[str]) -> Figure:
-    traces = []
+    traces, shown = [], 0
     sides = zip(groups, (CASE, CONTROL), (found.is_case, ~found.is_case), own.lines, strict=True)
     for group, colour, members, (slope, intercept) in reversed(list(sides)):
         x, common = own.x[members], {"type": "scatter", "name": as_text(group), "hoverinfo": "skip"}
-        ends = np.array([x.min(), x.max()])
+        ends, rows = np.array([x.min(), x.max()]), np.flatnonzero(members)[thinned(x)]
+        shown += len(rows)
         traces.append(
             common
             | {
                 "mode": "markers",
-                "x": x.round(2).tolist(),
-                "y": own.y[members].round(2).tolist(),
-                "marker": {"color": colour, "size": 4, "opacity": 0.5},
+                "x": own.x[rows].round(2).tolist(),
+                "y": own.y[rows].round(2).tolist(),
+                "marker": {"color": colour, "size": 6 if len(own.x) < 300 else 4, "opacity": 0.6},
             }
         )
         traces.append(
@@ -248,7 +316,8 @@ def _relation(own: Relation, found: Comparison, groups: list[str]) -> Figure:
                 "showlegend": False,
             }
         )
+    title = saying_shown(own.x_label, shown, len(own.x))
     return {
         "data": traces,
-        "layout": layout(xaxis=axis(own.x_label), yaxis=axis(own.y_label), legend=LEGEND),
+        "layout": layout(xaxis=axis(title), yaxis=axis(own.y_label), legend=LEGEND),
     }

@@ -1,8 +1,14 @@
 """The methods paragraphs of the radiomics analyses."""
 
+import re
+
+from analysis.data.features import SLICE_NOTE
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.study import Study
+from analysis.data.subgroups import Subgroup
 from analysis.errors import counted, listing
 from analysis.figures.radiomics.labels import APPROACHES, CLASSIFIERS, SELECTORS, region_names
+from analysis.figures.radiomics.repeatability import subjects_read
 from analysis.figures.wording import group_label, variable
 from analysis.report.references import cite
 from analysis.workflows.radiomics.repeatability import Repeatability
@@ -10,6 +16,7 @@ from analysis.workflows.radiomics.result import RadiomicsResult
 from analysis.workflows.radiomics.slices import TextureSlice
 
 _ICC = {"agreement": "ICC(A,1)", "consistency": "ICC(3,1)"}
+_PHASES = {END_DIASTOLE: "end-diastole", END_SYSTOLE: "end-systole"}
 _SIMULATED = "The repeated readings were simulated, by perturbing the masks."
 
 
@@ -30,11 +37,14 @@ def grid_methods(result: RadiomicsResult) -> list[str]:
         group_label(sample.outcome, own) for own in (sample.case, sample.control)
     )
     repeats, folds = cells[0].aucs.shape
+    subgroup = spec.subgroup and Subgroup.parse(spec.subgroup, result.study.table.columns)
+    families = listing((f"{name.lower()} ({n:,})" for name, n in result.families.items()), 20)
     sentences = [
-        f"We compared {groups} in {counted(len(sample.ids), 'subject')}"
-        f"{f' with {spec.subgroup}' if spec.subgroup else ''}, by {len(result.features):,} features"
-        f"{f' of {regions}' if regions else ''}.",
+        f"We compared {groups} in {counted(len(sample.ids), 'subject')}, "
+        f"by {counted(len(result.features), 'feature')}{f' of {regions}' if regions else ''}.",
+        *([f"The analysis was restricted to {subgroup.in_words()}."] if subgroup else []),
         _source(result.study),
+        f"The families analysed were {families}.",
         f"We evaluated {counted(len(cells), 'model')} {cite('radiomics')}: the approaches "
         f"{listing(approaches, 20)}; the feature sets {listing(selectors)}; and the classifiers "
         f"{listing(classifiers, 20)}.",
@@ -69,13 +79,25 @@ def grid_methods(result: RadiomicsResult) -> list[str]:
             f"The permutation test refitted {refitted} under {len(test.shuffled):,} shuffles "
             "of the outcome."
         )
-    if result.partitions:
-        sentences.append(
-            "Deviance was partitioned between "
-            f"{listing(map(variable, sample.confounders), 50)}, entered "
-            "together, and the pooled held-out predictions."
-        )
-    return sentences
+    return [*sentences, *_added_value(result)]
+
+
+def _added_value(result: RadiomicsResult) -> list[str]:
+    if not result.sample.confounders:
+        return []
+    names = listing(map(variable, result.sample.confounders), 50)
+    alone = f"Firth's logistic model of {names} alone was validated on the same folds."
+    if not result.partitions:
+        return [alone, "Added value was not tested, since a confounder separated the groups."]
+    return [
+        alone,
+        "Deviance was partitioned between these confounders, entered together, and the pooled "
+        "held-out predictions.",
+        "To test whether the features add to the confounders, kernel ridge models of the same "
+        "feature sets predicted the residuals of the confounders' logistic model, and "
+        f"their best held-out correlation was compared with that for {result.spec.shuffles:,} "
+        "outcomes drawn from that model.",
+    ]
 
 
 def repeatability_methods(result: Repeatability) -> list[str]:
@@ -84,7 +106,7 @@ def repeatability_methods(result: Repeatability) -> list[str]:
         *[_SIMULATED][: result.simulated_readings],
         f"The repeatability of {len(result.names):,} features, "
         f"over up to {max(result.readings.values())} "
-        f"readings of up to {result.subjects.max():,} subjects, "
+        f"readings of {subjects_read(result.table)}, "
         f"was measured by {_ICC[result.spec.icc]} with "
         f"95 % intervals {cite('icc')}, and graded as excellent from 0.75, "
         "good from 0.60 and fair from "
@@ -99,10 +121,10 @@ def slice_methods(result: TextureSlice) -> list[str]:
 def _source(study: Study) -> str:
     if study.slices is None:
         return "The features were supplied as tables."
+    noted = (note.removeprefix(SLICE_NOTE) for note in study.notes if note.startswith(SLICE_NOTE))
+    which = next(noted, "one slice").removesuffix(".")
+    which = re.sub(r"(?<= at )\w+$", lambda phase: _PHASES.get(phase[0], phase[0]), which)
     return (
-        "Histogram, co-occurrence, run-length, gradient, autoregressive, "
-        "wavelet and geometric features "
-        "were taken from one slice of each region, with intensities normalised to their mean "
-        "± 3 SD "
-        f"{cite('radiomics')}."
+        f"Each region's features were taken from {which}, with intensities normalised to their "
+        f"mean ± 3 SD {cite('radiomics')}."
     )

@@ -1,13 +1,14 @@
 """Does a shape index tell the groups apart better than what is measured anyway?"""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Flags, Floats, Ints
 from analysis.data.confounders import terms_of
+from analysis.data.families import GEOMETRY, TEXTURE, family_sizes
 from analysis.data.names import find_name, words
 from analysis.data.progress import Progress, unreported
 from analysis.data.study import Exclusion, Study
@@ -23,13 +24,14 @@ from analysis.methods.statistics.comparison import (
 from analysis.methods.statistics.contrast import Contrast
 from analysis.methods.statistics.logistic import fit_logistic
 from analysis.methods.statistics.reducers import INDICES
-from analysis.methods.statistics.validation import added_value_p, auc, cross_validate, losses
+from analysis.methods.statistics.validation import auc, cross_validate, losses
+from analysis.workflows.added_value import added_value_p
 from analysis.workflows.measure import measurements
 from analysis.workflows.mode_spec import CompareSpec
 from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
-BASELINE, TEXTURE = "Baseline", "Texture"
+BASELINE = "Baseline"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,20 @@ class Relation:
     p_value: float
 
 
+@dataclass(frozen=True)
+class TextureTest:
+    """Whether the features add to the baseline, and to that with the usual measurements.
+
+    `p_values` are by the name of the model added to; None where the test can't be made.
+    """
+
+    name: str
+    regions: tuple[str, ...]
+    families: dict[str, int]
+    p_values: dict[str, float | None]
+    draws: int
+
+
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
     """`models` are ranked by held-out log-loss. `shape_adds` tests LDA on all the chosen phases."""
@@ -64,10 +80,12 @@ class Comparison(Result):
     outcome: str
     case: str
     control: str
+    confounders: tuple[str, ...]
     is_case: Flags
     models: list[Model]
     shape_adds: float
     permutations: int
+    texture: TextureTest | None
     relations: list[Relation]
     assumptions: dict[str, float]
     left_out: tuple[Exclusion, ...]
@@ -89,11 +107,20 @@ class Comparison(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "n": len(self.is_case),
+            "case": self.case,
+            "control": self.control,
+            "baseline": list(self.confounders),
             "models": [
                 {"name": m.name, "held_out": m.held_out, "in_sample": m.in_sample}
                 for m in self.models
             ],
             "shape_adds_p_value": self.shape_adds,
+            "texture": self.texture
+            and {
+                "regions": list(self.texture.regions),
+                "families": self.texture.families,
+                "adds_p_values": self.texture.p_values,
+            },
             "slopes": {
                 f"{r.y_label} against {r.x_label}": {"lines": r.lines, "p_value": r.p_value}
                 for r in self.relations
@@ -127,8 +154,10 @@ def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) ->
         terms = np.column_stack([design, *columns.values()])
         held_out = cross_validate(terms[:, :0], terms, is_case, [], folds).baseline
         fits.append((name, held_out, columns, columns))
+    texture = None
     if study.features:
-        fits += _texture(setting, folds, notes)
+        texture, textured = _texture(setting, next(iter(column_sets.items())), folds, notes)
+        fits += textured
 
     phases = list(dict.fromkeys(shapes.phase for shapes in setting.sets))
     choices = [*([[phase] for phase in phases] if 1 < len(phases) <= 3 else []), phases]
@@ -152,16 +181,19 @@ def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) ->
                     )
                 )
 
-    lda = replace(spec.recipe, reducer="lda", adjustment="covariate")
+    lda = replace(
+        spec,
+        reducer="lda",
+        adjustment="covariate",
+        pca_components=spec.recipe.pca_components or None,
+    )
     with setting.threads():
-        model = setting.training().fit(lda)
+        model = setting.training().fit(lda.recipe)
         axes = model.analysed.principal(model.reduction.principal_count)[0]
         # Fewer permutations keep a large cohort's wait about the same.
         count = 199 if len(is_case) < 1000 else 99
-        reduced = setting.shapes[:, : 2 * len(axes)]
-        p_value = added_value_p(
-            reduced, design, is_case, lda, folds, count, setting.random(8), progress
-        )
+        reduced = replace(setting.fitting, spec=lda, shapes=setting.shapes[:, : 2 * len(axes)])
+        p_value = added_value_p(reduced, folds, count, setting.random(8), progress)
     assumptions = _assumptions(
         model.scores(setting.shapes, design), model.analysed.values @ axes.T, is_case
     )
@@ -171,10 +203,12 @@ def compare(study: Study, spec: CompareSpec, progress: Progress = unreported) ->
         sample.outcome,
         sample.case,
         sample.control,
+        sample.confounders,
         is_case,
         models,
         p_value,
         count,
+        texture,
         relations,
         assumptions,
         sample.left_out,
@@ -252,17 +286,36 @@ _Fit = tuple[str, Floats, dict[str, Floats], dict[str, Floats]]
 """A name, held-out log-odds, and the added columns as held out and as in the sample."""
 
 
-def _texture(setting: Setting, folds: Ints, notes: list[str]) -> list[_Fit]:
+def _texture(
+    setting: Setting, usual: tuple[str, dict[str, Floats]], folds: Ints, notes: list[str]
+) -> tuple[TextureTest | None, list[_Fit]]:
+    """The score with the baseline, and with the `usual` measurements too."""
     # Loading the classifiers takes a second, which a study without features is spared.
-    from analysis.workflows.radiomics.score import texture_features, texture_score
+    from analysis.workflows.radiomics.score import DRAWS, texture_features, texture_score
 
-    features = texture_features(setting.study, setting.sample, setting.spec.confounders, notes)
-    if features is None:
-        return []
-    log_odds, held_out, in_sample = texture_score(
-        features, setting.sample, folds, setting.spec.seed
-    )
-    return [(TEXTURE, log_odds, {TEXTURE: held_out}, {TEXTURE: in_sample})]
+    sample, spec = setting.sample, cast(CompareSpec, setting.spec)
+    if (found := texture_features(setting.study, sample, spec, notes)) is None:
+        return None, []
+    families, rivals = family_sizes(found.names), dict([(BASELINE, {}), usual])
+    name = "Features" if GEOMETRY in families else TEXTURE
+    designs = [_joined(sample.design, own) for own in rivals.values()]
+    score = texture_score(found.values, sample.values, designs, folds, spec.seed)
+    fits: list[_Fit] = [
+        (
+            f"{rival} + {name}" if columns else name,
+            log_odds,
+            {name: score.held_out} | columns,
+            {name: score.in_sample} | columns,
+        )
+        for (rival, columns), log_odds in zip(rivals.items(), score.log_odds, strict=True)
+    ]
+    p_values = dict(zip(rivals, score.adds_p_values, strict=True))
+    return TextureTest(name, tuple(found.counts), families, p_values, DRAWS), fits
+
+
+def _joined(design: Floats, columns: dict[str, Floats]) -> Floats:
+    standardised = [(own - own.mean()) / (own.std(ddof=1) or 1) for own in columns.values()]
+    return np.column_stack([design, *standardised])
 
 
 def _scored(fits: list[_Fit], design: Floats, is_case: Flags, folds: Ints) -> list[Model]:
@@ -284,10 +337,7 @@ def _scored(fits: list[_Fit], design: Floats, is_case: Flags, folds: Ints) -> li
             .tolist(),
             "p_against_best": corrected_t_p_value(own - best, folds),
         }
-        standardised = [
-            (column - column.mean()) / (column.std(ddof=1) or 1) for column in columns.values()
-        ]
-        fit = fit_logistic(np.column_stack([design, *standardised]), is_case)
+        fit = fit_logistic(_joined(design, columns), is_case)
         last = slice(1 + design.shape[1], None)
         ratios = np.exp(
             (fit.coefficients[last, None] + np.outer(fit.errors[last], [0, -1.96, 1.96])).clip(

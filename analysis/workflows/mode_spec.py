@@ -148,9 +148,15 @@ class CompareSpec(ModeSpec):
     ----------
     columns
         Table columns that together make one more model.
+    regions
+        Of the texture score. Defaults to those that at least 90 % of subjects have.
+    families
+        Of the texture score, such as histogram. Defaults to texture, which is all but geometry.
     """
 
     columns: tuple[str, ...] = ()
+    regions: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from dash import html
 
 from analysis.data.groups import likely_outcomes
 from analysis.data.study import Study
-from analysis.figures.radiomics.labels import APPROACHES, CLASSIFIERS, SELECTORS
+from analysis.data.subgroups import example_subgroup
+from analysis.figures.radiomics.labels import APPROACHES, CLASSIFIERS, SELECTORS, explained
 from analysis.workflows.measure import measure
 from analysis.workflows.radiomics.spec import RadiomicsSpec
 from analysis.workspace.workspace import Workspace
@@ -22,6 +23,7 @@ from components.controls import (
     several,
     usable_columns,
 )
+from components.families import families_control
 from components.panel_page import own_panel_page, view_tabs
 from components.settings import group_facts, spec_of, spelled_out
 from components.widgets import Query, address, empty_page, link, required
@@ -99,9 +101,10 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
 def _model_controls(study: Study, outcomes: dict[str, list[str]], spec: RadiomicsSpec) -> list[Any]:
     measured = list(measure(study).columns) if study.shapes else []
     confounders = list(dict.fromkeys([*usable_columns(study), *measured, *spec.confounders]))
-    subgroup = field(
-        "subgroup", "Only these subjects", spec.subgroup or "", "Such as ef>=50, or cases:ef>=50."
-    )
+    example = example_subgroup(study.table, spec.outcome)
+    hint = f"Such as {example}." if example else "COLUMN=VALUE or COLUMN>=NUMBER."
+    hint += " Begin with “cases:” to keep all controls."
+    subgroup = field("subgroup", "Only these subjects", spec.subgroup or "", hint)
     return [
         *group_controls(outcomes, spec, "The groups to tell apart."),
         several(
@@ -111,6 +114,7 @@ def _model_controls(study: Study, outcomes: dict[str, list[str]], spec: Radiomic
             list(spec.confounders),
             "Do the features add to these?",
         ),
+        families_control(study, spec.families, "All", "Texture, too, depends on a region's size."),
         dmc.TextInput(placeholder="Everyone", debounce=True, **subgroup),
         segments(
             "preset",
@@ -132,7 +136,7 @@ def _expert_controls(spec: RadiomicsSpec) -> list[Any]:
                 key.capitalize(),
                 options(labels),
                 list(getattr(spec, key)),
-                None,
+                explained(labels) or None,
                 "As the preset",
             )
             for key, labels in parts.items()

@@ -7,14 +7,20 @@ import plotly.graph_objects as go
 import pytest
 
 import cohortshape as cs
+from analysis.data.families import family_of
 from analysis.data.features import FeatureSet, Slice, Slices
 from analysis.data.sample import draw_sample
+from analysis.data.study import Exclusion
+from analysis.data.subgroups import example_subgroup
 from analysis.errors import InputError
+from analysis.figures.compare import present_comparison
 from analysis.figures.radiomics.grid import present_radiomics
 from analysis.figures.radiomics.repeatability import present_repeatability
 from analysis.figures.radiomics.slices import present_slice
+from analysis.methods.radiomics.picking import fold_aucs
 from analysis.methods.radiomics.training import TrainingSet
 from analysis.methods.threads import threads_for
+from analysis.report.radiomics_methods import grid_methods
 from analysis.workflows.radiomics import grid
 from analysis.workflows.radiomics.grid import prepare_radiomics, radiomics, radiomics_so_far
 from analysis.workflows.radiomics.repeatability import repeatability
@@ -95,6 +101,9 @@ def test_the_panels_show_the_corrected_auc_and_keep_names_as_text(found):
     assert {"auc_3", "roc", "paired_regions", "deviance_singly"} <= set(shown.panels)
     assert "<b>" not in json.dumps(shown.panels["chosen"].figure)
     assert len(drawable(shown)) == 12
+    assert [shown.panels["auc"].figure["data"][0][end] for end in ("zmin", "zmax")] == [0.5, 1]
+    assert all(f"{name} " in shown.panels["auc"].help for name in ("ICC2", "DAFIT"))
+    assert found.deviance["confounders"][0] == "age + bmi + bsa + pressure"
 
 
 @pytest.mark.parametrize(
@@ -145,6 +154,80 @@ def test_a_proxy_for_the_confounders_tells_the_groups_apart_but_adds_nothing():
     results = [radiomics(feature_study(seed, features=20, proxy=1), spec) for seed in range(12)]
     assert sum(own.permutation.p_value <= 0.05 for own in results) >= 10
     assert sum(own.adds_p_value <= 0.05 for own in results) <= 2
+
+
+def test_geometry_is_named_and_can_be_left_out(study):
+    names = ("geometry_a", "original_shape_B", "ANTPOST_LENGTH_MM")
+    names += tuple(f"cooccurrence_{number}" for number in range(17))
+    named = with_features(study, lambda own: replace(own, names=names))
+    spec = replace(LEAST, confounders="age", classifiers="ridge")
+    both, texture = (radiomics(named, replace(spec, families=own)) for own in ((), "texture"))
+    assert both.auc > 0.8
+    assert "40 features (co-occurrence and geometry)" in present_radiomics(both).finding
+    assert "include 6 of geometry" in both.notes[0]
+    assert (texture.auc < 0.7, texture.notes) == (True, [])
+    assert texture.to_dict()["families"] == {"Co-occurrence": 34}
+    assert radiomics(named, replace(spec, families="cooccurrence")).auc == texture.auc
+    assert family_of("original_glrlm_RunLengthNonUniformity") == "Run length"
+
+
+def test_the_confounders_alone_are_scored_on_the_same_folds():
+    study = feature_study(features=6, proxy=1)
+    spec = replace(LEAST, confounders="age", repeats=2)
+    result, plan = radiomics(study, spec), prepare_radiomics(study, spec)
+    age = study.table.loc[list(plan.sample.ids), "age"].to_numpy()
+    expected = np.mean([fold_aucs(plan.is_case, age[None], folds) for folds in plan.folds])
+    assert result.to_dict()["held_out"]["confounders_auc"] == pytest.approx(expected)
+    assert f"age alone gives {expected:.2f}" in present_radiomics(result).finding
+
+
+def test_a_contrast_of_correlated_confounders_gets_its_full_auc(study):
+    size = 10 * study.table["age"]
+    table = study.table.assign(one=size, other=size + (study.table["group"] == "case"))
+    table["other"] += 0.2 * study.table["bmi"]
+    result = radiomics(replace(study, table=table), replace(LEAST, confounders=("one", "other")))
+    assert result.confounders_auc > 0.99
+    assert "little power" in result.notes[0]
+
+
+def test_a_confounder_that_separates_the_groups_leaves_the_aucs_but_no_test(study):
+    table = study.table.assign(volume=study.table["age"] + 9 * (study.table["group"] == "case"))
+    result = radiomics(replace(study, table=table), replace(LEAST, confounders=("bmi", "volume")))
+    assert (result.auc, result.confounders_auc) == (radiomics(study, LEAST).auc, 1)
+    assert result.adds_p_value is None
+    assert "separated by volume, so the test of added value can't be made" in result.notes[0]
+    assert "can't be tested" in present_radiomics(result).finding
+    assert "Added value was not tested" in grid_methods(result)[-1]
+
+
+def test_a_subject_without_a_region_is_reported_with_the_region_and_the_cause(study):
+    def without_first(own):
+        return replace(own, ids=own.ids[1:], values=own.values[1:]) if own.region == "rv" else own
+
+    lost = Exclusion("s0", "rv is not on the middle slice of s0.nii.")
+    result = radiomics(replace(with_features(study, without_first), excluded=(lost,)), LEAST)
+    assert present_radiomics(result).left_out == [
+        "Left out 1 subject: s0 (no features of rv).",
+        f"s0: {lost.reason}",
+    ]
+
+
+def test_the_methods_name_the_subgroup_the_slice_and_the_test(study):
+    slices = Slices.of({("s2", "rv"): Slice(np.ones((2, 2)), np.ones((2, 2), bool), (1, 1))})
+    notes = ("Texture is taken from the mid-ventricular slice at ES.",)
+    spec = replace(LEAST, confounders="age", subgroup="cases:ef>=50")
+    text = " ".join(grid_methods(radiomics(replace(study, slices=slices, notes=notes), spec)))
+    assert "to cases whose ef was at least 50, and all controls." in text
+    assert "from the mid-ventricular slice at end-systole," in text
+    assert "compared with that for 199 outcomes" in text
+
+
+def test_the_example_of_a_subgroup_keeps_part_of_each_group(study):
+    table = study.table.assign(age=study.table["age"] + 9 * (study.table["group"] == "case"))
+    rule = example_subgroup(table, "group")
+    assert rule.startswith("bmi>=")
+    assert 30 < len(prepare_radiomics(study, replace(LEAST, subgroup=rule)).sample.ids) < 52
+    assert example_subgroup(table[["group"]], "group") is None
 
 
 def test_the_whole_grid_can_be_refitted_for_each_shuffle(study):
@@ -262,6 +345,9 @@ def test_gaps_constants_and_the_smallest_groups_give_a_result():
         ({"outcome": "age"}, "needs two groups"),
         ({"outcome": "nothing"}, "no column called 'nothing'"),
         ({"permute": "grid", "permutations": 5000}, "at most 999 times"),
+        ({"families": "colour"}, "no family called 'colour'"),
+        ({"families": "wavelet"}, "None of these features is of Wavelet"),
+        ({"confounders": "group"}, "group is the outcome"),
         ({"regions": "la"}, "no region called 'la'"),
         ({"classifiers": "tree"}, "no choice for classifiers"),
         ({"subgroup": "ef>=high"}, "Give a number"),
@@ -309,6 +395,15 @@ def test_repeatability_grades_each_feature_and_leaves_out_the_excluded(study):
     assert result.by_family.loc[("lv", "Other"), "excellent"] == (table["icc"] >= 0.75).sum()
 
 
+def test_repeatability_says_how_many_subjects_each_region_rests_on(study):
+    def fewer(own):
+        return replace(own, ids=own.ids[:7], values=own.values[:7]) if own.region == "rv" else own
+
+    shown = present_repeatability(repeatability(with_features(study, fewer)))
+    assert "readings of 7 to 40 subjects" in shown.finding
+    assert shown.panels["icc_2"].help.startswith("Of 7 subjects")
+
+
 def test_a_slice_is_outlined_in_millimetres(study, tmp_path):
     mask = np.zeros((8, 10), bool)
     mask[2:5, 6:] = True
@@ -339,16 +434,47 @@ def test_measurements_serve_as_confounders_and_subgroups(hearts):
     assert sample.ids == tuple(measured.index[measured["lv_mass_g"] > 100]) != hearts.subjects
 
 
+def test_the_columns_to_choose_from_are_listed_once(hearts):
+    with pytest.raises(InputError, match="no column called 'ef'") as refusal:
+        prepare_radiomics(hearts, replace(LEAST, confounders="lv_edv_ml", subgroup="ef>=50"))
+    assert str(refusal.value).count("lv_edv_ml") == 1
+
+
 def test_a_texture_score_joins_the_comparison_of_models(hearts):
-    table = cs.compare(hearts, cs.CompareSpec("group", confounders="age", folds=3)).table
+    found = cs.compare(hearts, cs.CompareSpec("group", confounders="age", folds=3))
+    table, shown = found.table, present_comparison(found)
     assert table.loc["Texture", "held_out_auc"] > 0.9 > table.loc["Baseline", "held_out_auc"]
+    assert shown.finding.startswith("For athlete (")
+    assert "The baseline, age alone, gives" in shown.finding
+    assert "Texture adds to the baseline with volumes and mass (p ≤ 0.001)" in shown.finding
+    assert "e+" not in str(shown.panels["in_sample"].table)
+    colours = [trace["line"]["color"] for trace in shown.panels["roc"].figure["data"]]
+    assert len(set(colours)) == len(colours)
+
+
+def test_features_that_only_measure_size_add_to_the_baseline_but_not_to_the_volumes(hearts):
+    (own,), spec = hearts.features, cs.CompareSpec("group", confounders=("bsa", "sex"), folds=3)
+    mass = cs.measure(hearts)[["lv_mass_g"]].to_numpy()
+    values = np.random.default_rng(1).normal(mass, 0.3 * mass.std(), own.values.shape)
+    values[:, :3] = own.values[:, :3]
+    names = ("area_1", "area_2", "area_3", *own.names[3:])
+    study = with_features(hearts, lambda own: replace(own, names=names, values=values))
+    texture = cs.compare(study, spec).to_dict()["texture"]
+    assert texture["families"] == {"Other": 27}
+    assert (
+        texture["adds_p_values"]["Baseline"] < 0.05 < texture["adds_p_values"]["Volumes and mass"]
+    )
+    geometry = cs.compare(study, replace(spec, families="geometry")).table
+    assert ("Features" in geometry.index, "Texture" in geometry.index) == (True, False)
 
 
 def test_a_texture_score_never_sees_its_own_folds_outcomes(study):
     plan = prepare_radiomics(study, replace(LEAST, confounders="age"))
     folds, features = plan.folds[0], plan.readings.values[:, :1]
-    flipped = replace(plan.sample, values=plan.is_case ^ (folds == 0))
-    before, after = (texture_score(features, own, folds, 0)[0] for own in (plan.sample, flipped))
+    before, after = (
+        texture_score(features, own, [plan.sample.design], folds, 0).log_odds[0]
+        for own in (plan.is_case, plan.is_case ^ (folds == 0))
+    )
     np.testing.assert_array_equal(before == after, folds == 0)
 
 

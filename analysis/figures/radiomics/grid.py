@@ -5,10 +5,17 @@ from dataclasses import replace
 from analysis.errors import counted, listing
 from analysis.figures.panels import Presentation
 from analysis.figures.radiomics import evidence, models
-from analysis.figures.radiomics.labels import APPROACHES, model_name, region_names
+from analysis.figures.radiomics.labels import (
+    APPROACHES,
+    features_in_words,
+    model_name,
+    region_names,
+)
 from analysis.figures.wording import group_label, variable
 from analysis.workflows.certainty import ALPHA
 from analysis.workflows.radiomics.result import RadiomicsResult
+
+_MOST_CAUSES = 3
 
 
 def present_radiomics(found: RadiomicsResult) -> Presentation:
@@ -31,6 +38,7 @@ def present_radiomics(found: RadiomicsResult) -> Presentation:
     left_out = found.sample.left_out
     who = listing(f"{out.subject} ({out.reason})" for out in left_out)
     named = [f"Left out {counted(len(left_out), 'subject')}: {who}."] if who else []
+    named += found.causes[:_MOST_CAUSES]
     return Presentation(_finding(found), panels, found.notes, left_out=named)
 
 
@@ -47,20 +55,30 @@ def _finding(found: RadiomicsResult) -> str:
     sentences = [
         f"So far ({found.done:,} of {found.total:,} steps):" * found.partial,
         f"For {case} ({sample.values.sum():,}) against {control} ({(~sample.values).sum():,})"
-        f"{where}, the features give a held-out AUC of {found.auc:.2f} "
+        f"{where}, {features_in_words(found.families)} give a held-out AUC of {found.auc:.2f} "
         f"(95 % interval {low:.2f} to {high:.2f}).",
-        f"This allows for picking the best of {len(found.cells):,} models, {model}, "
+        *_against_confounders(found),
+        f"The features' AUC allows for picking the best of {len(found.cells):,} models, {model}, "
         f"which scored {best.auc:.2f}."
         if len(found.cells) > 1
-        else f"The model is {model}.",
+        else f"The features' model is {model}.",
     ]
     if test := found.permutation:
         verdict = "differ" if test.p_value <= ALPHA else "are not shown to differ"
         sentences.append(
             f"The features {verdict} between the groups ({evidence.p_words(test.p_value)})."
         )
+    return " ".join(filter(None, sentences))
+
+
+def _against_confounders(found: RadiomicsResult) -> list[str]:
+    if found.confounders_auc is None:
+        return []
+    names = listing(map(variable, found.sample.confounders))
+    sentences = [f"On the same folds, a model of {names} alone gives {found.confounders_auc:.2f}."]
     if (adds := found.adds_p_value) is not None:
         verdict = "add" if adds <= ALPHA else "are not shown to add"
-        confounders = listing(map(variable, sample.confounders))
-        sentences.append(f"They {verdict} to {confounders} ({evidence.p_words(adds)}).")
-    return " ".join(filter(None, sentences))
+        sentences.append(f"The features {verdict} to that ({evidence.p_words(adds)}).")
+    elif not found.partitions:
+        sentences.append("Whether the features add to that can't be tested.")
+    return sentences

@@ -1,7 +1,9 @@
 """The names and colours of the grid's parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from analysis.data.families import GEOMETRY, OTHER
+from analysis.errors import counted, listing
 from analysis.figures.theme import SERIES
 from analysis.workflows.radiomics.result import Cell
 
@@ -12,6 +14,12 @@ APPROACHES = {
     "dafit": "DAFIT",
     "dafit_icc2": "DAFIT + ICC2",
     "dafit_icc3": "DAFIT + ICC3",
+}
+_TREATMENTS = {
+    "original": "Original uses the first reading as it is.",
+    "icc2": "ICC2 keeps the features that agree (ICC ≥ 0.75) between two readings.",
+    "icc3": "ICC3 keeps those that agree between every two of three readings.",
+    "dafit": "DAFIT trains on copies of the subjects, with noise as large as between readings.",
 }
 SELECTORS = {"full": "Full", "lincomb": "Lincomb", "corr": "Corr", "pca": "PCA"}
 CLASSIFIERS = {
@@ -38,6 +46,21 @@ _ON = {
 
 def region_names(regions: Iterable[str]) -> str:
     return " + ".join(regions) or "Features"
+
+
+def explained(approaches: Iterable[str]) -> str:
+    parts = {part for approach in approaches for part in approach.split("_")}
+    return " ".join(words for part, words in _TREATMENTS.items() if part in parts)
+
+
+def features_in_words(families: Mapping[str, int]) -> str:
+    """Such as "576 features (texture and geometry)"."""
+    kinds = [name.lower() for name in families if name not in (GEOMETRY, OTHER)]
+    kinds = ["texture"] if len(kinds) > 3 else kinds
+    kinds += ["geometry"] * (GEOMETRY in families)
+    if kinds and OTHER in families:
+        kinds.append(f"{families[OTHER]:,} of unknown family")
+    return counted(sum(families.values()), "feature") + f" ({listing(kinds)})" * bool(kinds)
 
 
 def model_name(cell: Cell) -> str:

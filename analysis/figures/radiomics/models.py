@@ -10,6 +10,7 @@ from analysis.figures.radiomics.labels import (
     APPROACHES,
     CLASSIFIERS,
     SELECTORS,
+    explained,
     region_names,
     shortened,
 )
@@ -40,8 +41,16 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     places = list(range(values.shape[1]))
     figure["data"][0] |= {
         "x": places,
-        "zmin": min(found.ranked[-1].auc, found.best.auc - 0.15),
-        "zmax": max(0.8, found.best.auc + 0.02),
+        # A scale fitted to the models would paint noise as signal.
+        "zmin": 0.5,
+        "zmax": 1,
+        "showscale": True,
+        "colorbar": {
+            "thickness": 10,
+            "outlinewidth": 0,
+            "dtick": 0.25,
+            "ticklabeloverflow": "allow",
+        },
         "texttemplate": "%{z:.2f}",
         "textfont": {"size": 11},
         "customdata": [[f"{one}, {other}" for one in approaches for other in selectors]]
@@ -76,7 +85,8 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     return Panel(
         f"Held-out AUC: {region_names(regions)}" if named else "Held-out AUC of every model",
         "The mean over folds, by approach, selector and classifier. The best is outlined; its "
-        "figure flatters it, since it was picked.",
+        "figure flatters it, since it was picked. Colours run from chance, 0.5, to 1. "
+        + explained(cell.approach for cell in cells),
         figure,
         height=56 + len(classifiers) * (34 if len(classifiers) < 6 else 25),
         wide=True,

@@ -24,7 +24,8 @@ def present_repeatability(found: Repeatability) -> Presentation:
     for number, (region, own) in enumerate(table.groupby("region", sort=False)):
         panels[f"icc_{number + 1}"] = Panel(
             f"{kind} of each feature" + (f": {region}" if region else ""),
-            "With 95 % intervals, from the best to the worst in each family.",
+            f"Of {subjects_read(own)}, with 95 % intervals, from the best to the worst in each "
+            "family.",
             _intervals(own.droplevel("region").dropna(subset="icc"), kind),
             height=300,
             wide=True,
@@ -48,14 +49,22 @@ def present_repeatability(found: Repeatability) -> Presentation:
     )
     excellent = int(families["excellent"].sum())
     readings = " or ".join(map(str, sorted(set(found.readings.values()))))
+    regions = table.index.get_level_values("region").nunique()
+    over = f" in {regions} regions" * (regions > 1)
     finding = (
         f"Over {readings} {'simulated ' * found.simulated_readings}readings of "
-        f"{counted(int(found.subjects.max()), 'subject')}, {excellent:,} of "
-        f"{counted(len(table), 'feature')} ({excellent / len(table):.0%}) have an excellent "
-        f"{kind}, "
+        f"{subjects_read(table)}, {excellent:,} of {counted(len(table), 'feature')}{over} "
+        f"({excellent / len(table):.0%}) have an excellent {kind}, "
         f"and {int(families['poor'].sum()):,} a poor one."
     )
     return Presentation(finding, panels, found.notes)
+
+
+def subjects_read(table: pd.DataFrame) -> str:
+    """How many the ICCs rest on, which may differ by region and by feature."""
+    counts = table["subjects"][table["icc"].notna() | table["icc"].isna().all()]
+    fewest, most = int(counts.min()), int(counts.max())
+    return f"{fewest:,} to " * (fewest < most) + counted(most, "subject")
 
 
 def _intervals(table: pd.DataFrame, kind: str) -> Figure:

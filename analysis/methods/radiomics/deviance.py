@@ -2,8 +2,22 @@
 
 import numpy as np
 
-from analysis.data.arrays import Flags, Floats
+from analysis.data.arrays import Flags, Floats, Ints
 from analysis.methods.statistics.logistic import fit_logistic
+from analysis.methods.statistics.validation import auc
+
+
+def confounders_aucs(is_case: Flags, confounders: Floats, folds: Ints) -> Floats:
+    """Each fold's held-out AUC of Firth's logistic model.
+
+    A ridge penalty would blunt a contrast of correlated confounders, as EF is of two volumes, and
+    so flatter the features.
+    """
+    aucs = []
+    for test in folds == np.unique(folds)[:, None]:
+        fit = fit_logistic(confounders[~test], is_case[~test], firth=True)
+        aucs.append(auc(is_case[test], confounders[test] @ fit.coefficients[1:]))
+    return np.array(aucs)
 
 
 def partition_deviance(

@@ -7,26 +7,22 @@ from itertools import product
 import numpy as np
 
 from analysis.data.arrays import Flags, Floats
+from analysis.data.families import GEOMETRY, family_sizes
 from analysis.data.grid_choices import Approach
-from analysis.data.sample import draw_sample
 from analysis.data.study import Study
-from analysis.data.subgroups import Subgroup
 from analysis.errors import InputError, counted, listing
+from analysis.methods.radiomics.deviance import confounders_aucs
 from analysis.methods.radiomics.permutation import permuted_outcomes, unexplained_outcomes
 from analysis.methods.radiomics.preparation import APPROACHES, Protocol, usable_features
 from analysis.methods.statistics.validation import stratified_folds
-from analysis.workflows.radiomics.readings import (
-    SIMULATED,
-    gather,
-    modelled_regions,
-    subjects_with,
-    with_columns,
-)
+from analysis.workflows.radiomics.readings import SIMULATED, gather, modelled_regions
 from analysis.workflows.radiomics.spec import RadiomicsSpec
+from analysis.workflows.radiomics.subjects import causes_of_absence, sample_for
 
 MOST_SUBJECTS, MOST_FEATURES = 5_000, 20_000
 # Among fewer subjects, a feature can separate the groups by chance.
 _SUSPECT_FROM = 30
+_NEARLY_SEPARATE = 0.95
 
 
 @dataclass(frozen=True)
@@ -43,20 +39,12 @@ class Plan:
     def __init__(self, study: Study, spec: RadiomicsSpec) -> None:
         self.spec, self.grid = spec, spec.grid
         regions = modelled_regions(study, spec.regions)
+        self.sample, self.separating = sample_for(study, spec, regions)
+        self.causes = causes_of_absence(study, self.sample)
+        self.is_case: Flags = self.sample.values
         named = [spec.outcome, *spec.confounders]
-        rule = [Subgroup.parse(spec.subgroup, study.table.columns).column] if spec.subgroup else []
-        self.sample = draw_sample(
-            with_columns(study, [*named, *rule]),
-            subjects_with(study, regions),
-            spec.outcome,
-            spec.case,
-            spec.control,
-            spec.confounders,
-            spec.subgroup,
-            absence="has no features for one of the chosen regions",
-        )
-        self.is_case = self.sample.groups("The radiomics grid")
-        self.readings = gather(study, regions, self.sample.ids, without=named)
+        self.readings = gather(study, regions, self.sample.ids, named, spec.families)
+        self.families = family_sizes(self.readings.names)
         self._check_size()
         count = int(min(spec.folds, self.is_case.sum(), (~self.is_case).sum()))
         self.folds = np.array(
@@ -65,7 +53,7 @@ class Plan:
                 for n in range(self.grid.repeats)
             ]
         )
-        self.notes = [*self.sample.notes, *self._notes_on_values()]
+        self.notes = [*self.sample.notes, *self._notes_on_values(), *self._notes_on_adding()]
         if count < spec.folds:
             self.notes.append(f"The smaller group allows only {count} folds.")
         if not spec.regions and (rare := [own for own in study.regions if own not in regions]):
@@ -94,10 +82,18 @@ class Plan:
 
     @cached_property
     def confounder_sets(self) -> dict[tuple[str, ...], Floats]:
-        """The design of all confounders together, then of each alone."""
+        """The design of all confounders together, then of each alone; none if one separates."""
         names, terms = self.sample.confounders, [name for name, _ in self.sample.terms]
-        sets = [names, *((name,) for name in names)] if names else []
+        sets = [names, *((name,) for name in names)] if names and not self.separating else []
         return {own: self.sample.design[:, np.isin(terms, own)] for own in sets}
+
+    @cached_property
+    def confounder_aucs(self) -> Floats | None:
+        """Of the confounders alone, on the grid's folds (n_repeats, n_folds)."""
+        design, is_case = self.sample.design, self.is_case
+        if not design.size:
+            return None
+        return np.array([confounders_aucs(is_case, design, folds) for folds in self.folds])
 
     @cached_property
     def targets(self) -> Floats:
@@ -133,6 +129,27 @@ class Plan:
             notes.append(
                 f"The groups don't overlap at all in {names}. Check that no feature was derived "
                 "from the outcome."
+            )
+        return notes
+
+    def _notes_on_adding(self) -> list[str]:
+        if self.confounder_aucs is None:
+            return []
+        notes = []
+        if self.separating:
+            notes.append(
+                f"The groups are separated by {listing(self.separating)}, so the test of added "
+                "value can't be made: it needs cases and controls who are alike in the confounders."
+            )
+        elif self.confounder_aucs.mean() >= _NEARLY_SEPARATE:
+            notes.append(
+                "The confounders alone nearly separate the groups, which leaves the test of added "
+                "value little power. A large p doesn't show that the features hold nothing."
+            )
+        if not self.spec.families and GEOMETRY in self.families and len(self.families) > 1:
+            notes.append(
+                f"The features include {self.families[GEOMETRY]:,} of geometry, which measure size "
+                "and shape. To ask whether texture adds, choose the family Texture."
             )
         return notes
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.arrays import Floats, Ints
+from analysis.data.families import family_sizes, is_among, named_families
 from analysis.data.features import FeatureSet
 from analysis.data.names import find_name, words
 from analysis.data.study import COMMON_SHARE, Study
@@ -72,14 +73,23 @@ def subjects_with(study: Study, regions: Sequence[str]) -> list[str]:
     return [subject for subject in study.subjects if all(subject in ids for ids in each)]
 
 
+def families_of(study: Study) -> list[str]:
+    return list(family_sizes(name for own in study.features for name in own.names))
+
+
 def gather(
-    study: Study, regions: Sequence[str], ids: Sequence[str], without: Iterable[str] = ()
+    study: Study,
+    regions: Sequence[str],
+    ids: Sequence[str],
+    without: Iterable[str] = (),
+    families: Sequence[str] = (),
 ) -> Readings:
-    """The subjects' readings, less the features that are named like any of `without`.
+    """The subjects' readings, of these families or of all, less those named like any of `without`.
 
     A repeat that too few of these subjects share with the main reading is passed over.
     """
     unwanted = {tuple(words(name)) for name in without}
+    families = named_families(families)
     places: list[tuple[str, str]] = []
     stacks, counts, simulated = [], {}, False
     for region in regions:
@@ -90,12 +100,18 @@ def gather(
             name
             for name in main.names
             if unwanted.isdisjoint(tuple(words(own)) for own in (name, _label(region, name)))
+            and (not families or is_among(name, families))
         ]
         frames = [_frame(own).reindex(index=list(ids), columns=names) for own in (main, *repeats)]
         stacks.append(np.stack([own.to_numpy(float) for own in frames], axis=1))
         places += [(region, name) for name in names]
         counts[region] = len(frames)
         simulated |= any(own.simulated for own in repeats)
+    if families and not places:
+        raise InputError(
+            f"None of these features is of {listing(families)}. "
+            f"The study's families are {listing(families_of(study), 20)}."
+        )
     most = max(counts.values())
     padded = [
         np.pad(own, [(0, 0), (0, most - own.shape[1]), (0, 0)], constant_values=np.nan)
@@ -117,7 +133,7 @@ def with_columns(study: Study, names: Iterable[str]) -> Study:
         measured = measure(study) if study.shapes else table[[]]
         found = [measured[own] for own in _alike(name, measured.columns)] or _features(study, name)
         if not found:
-            find_name(name, [*table.columns, *measured.columns], "column")
+            find_name(name, dict.fromkeys([*table.columns, *measured.columns]), "column")
         if not all(own.equals(found[0]) for own in found):
             choices = listing(f"'{_label(region, name)}'" for region in study.regions)
             raise InputError(f"{name} differs between the regions. Name one of {choices}.")

@@ -100,22 +100,31 @@ class RadiomicsResult(Result):
 
     Attributes
     ----------
+    families
+        How many of the features are of each.
     auc, auc_interval
         Of the best model, corrected for having picked it; the interval is 95 %.
+    confounders_auc
+        Of the confounders alone, on the same folds.
     log_odds
         The best model's, for each subject while held out, averaged over the repeats.
     adds_p_value
-        Tests whether the features add to all the confounders together.
+        Tests whether the features add to all the confounders together, unless one of those
+        separates the groups.
     done, total
         Units of work. Until they are equal the result is partial, and tests may be missing.
+    causes
+        Why subjects lack features, in the import's words, which name them.
     """
 
     spec: RadiomicsSpec
     sample: Sample
     features: tuple[str, ...]
+    families: dict[str, int]
     cells: list[Cell]
     auc: float
     auc_interval: tuple[float, float]
+    confounders_auc: float | None
     log_odds: Floats
     leaders: list[Leader]
     pairs: list[Pair]
@@ -127,6 +136,7 @@ class RadiomicsResult(Result):
     done: int
     total: int
     notes: list[str]
+    causes: list[str]
 
     @property
     def partial(self) -> bool:
@@ -164,7 +174,9 @@ class RadiomicsResult(Result):
 
     @property
     def deviance(self) -> pd.DataFrame:
-        return pd.DataFrame(map(asdict, self.partitions))
+        return pd.DataFrame(
+            asdict(own) | {"confounders": " + ".join(own.confounders)} for own in self.partitions
+        )
 
     def to_dict(self) -> dict[str, Any]:
         best, test, chosen = self.best.to_dict(), self.permutation, self.chosen
@@ -173,11 +185,14 @@ class RadiomicsResult(Result):
             "case": self.sample.case,
             "control": self.sample.control,
             "features": len(self.features),
+            "families": self.families,
+            "confounders": list(self.sample.confounders),
             "best": {key: best[key] for key in ("approach", "selector", "classifier", "regions")},
             "held_out": {
                 "auc": self.auc,
                 "auc_interval": list(self.auc_interval),
                 "uncorrected_auc": best["auc"],
+                "confounders_auc": self.confounders_auc,
             },
             "grid": [cell.to_dict() for cell in self.ranked],
             "permutation": test

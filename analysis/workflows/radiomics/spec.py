@@ -49,9 +49,11 @@ class RadiomicsSpec(Spec):
     confounders
         Columns, or measurements such as lv_edv_ml, that the features should add to.
     subgroup
-        Analyse only these subjects: sex=female, ef>=50, or cases:ef>=50 to keep all controls.
+        Analyse only these subjects: sex=female, age>=50, or cases:age>=50 to keep all controls.
     regions
         Defaults to those that at least 90 % of subjects have.
+    families
+        Such as histogram or geometry; texture is all but geometry. Defaults to all.
     preset
         quick is 2 selectors and 4 classifiers, once, on the regions combined. full is everything,
         five times.
@@ -85,6 +87,7 @@ class RadiomicsSpec(Spec):
     confounders: tuple[str, ...] = ()
     subgroup: str | None = None
     regions: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
     preset: Literal["quick", "full"] = "quick"
     region_sets: Literal["preset", "combined", "singly", "both"] = "preset"
     approaches: tuple[Approach, ...] = ()

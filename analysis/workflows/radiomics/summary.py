@@ -119,13 +119,16 @@ def summarise(plan: Plan, found: Mapping[Unit, Arrays]) -> RadiomicsResult | Non
         tops = shuffled.max(axis=0)
         test = PermutationTest(float(tops[0]), tops[1:], float(best_of_p_values(shuffled).min()))
     by_regions = _best_rows(cells, lambda cell: " + ".join(cell.regions))
+    alone = plan.confounder_aucs
     return RadiomicsResult(
         plan.spec,
         plan.sample,
         plan.readings.labels,
+        plan.families,
         cells,
         auc,
         (low, high),
+        None if alone is None else float(alone[finished.repeats].mean()),
         log_odds[best].mean(axis=0),
         leaders,
         [*_pairs("approach", cells, by_approach), *_pairs("regions", cells, by_regions)],
@@ -137,6 +140,7 @@ def summarise(plan: Plan, found: Mapping[Unit, Arrays]) -> RadiomicsResult | Non
         len(found),
         len(units_of(plan)),
         plan.notes + _notes_on_empty_folds(finished),
+        plan.causes,
     )
 
 
