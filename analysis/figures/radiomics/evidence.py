@@ -63,8 +63,9 @@ def deviance(found: RadiomicsResult) -> dict[str, Panel]:
     panels = {
         "deviance": Panel(
             "Deviance explained",
-            f"By {listing(map(variable, names))} together, and by each approach's best model, "
-            "held out. Picking flatters the shares. The p-values test whether the features add, "
+            f"By {listing(map(variable, names))}{' together' * (len(names) > 1)}, and by each "
+            "approach's best model, held out. "
+            "Picking flatters the shares. The p-values test whether the features add, "
             "and allow for picking.",
             _bars(together, [APPROACHES[own.approach] for own in together]),
             height=260,

@@ -39,6 +39,8 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     values = np.reshape([cell.auc for cell in cells], (-1, len(classifiers))).T
     figure = heat_map(values, [], classifiers, 2)
     places = list(range(values.shape[1]))
+    crowded = len(places) >= 16
+    ticks = [f"{name[:3]}." if crowded and len(name) > 4 else name for name in selectors]
     figure["data"][0] |= {
         "x": places,
         # A scale fitted to the models would paint noise as signal.
@@ -52,7 +54,7 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
             "ticklabeloverflow": "allow",
         },
         "texttemplate": "%{z:.2f}",
-        "textfont": {"size": 11},
+        "textfont": {"size": 10 if crowded else 11},
         "customdata": [[f"{one}, {other}" for one in approaches for other in selectors]]
         * len(classifiers),
         "hovertemplate": "%{customdata}, %{y}: %{z:.3f}<extra></extra>",
@@ -60,9 +62,9 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     width = len(selectors)
     figure["layout"]["xaxis"] |= {
         "tickvals": places,
-        "ticktext": selectors * len(approaches),
+        "ticktext": ticks * len(approaches),
         "tickangle": 0,
-        "tickfont": {"size": 11 if len(places) < 16 else 9},
+        "tickfont": {"size": 10 if crowded else 11},
         "zeroline": False,
     }
     figure["layout"]["margin"]["t"] = 46
