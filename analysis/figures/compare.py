@@ -26,9 +26,8 @@ from analysis.figures.theme import (
     layout,
 )
 from analysis.figures.thinning import saying_shown, thinned
-from analysis.methods.statistics.reducers import INDICES
 from analysis.workflows.certainty import ALPHA
-from analysis.workflows.compare import BASELINE, Comparison, Model, Relation
+from analysis.workflows.compare import BASELINE, INDEX_NAMES, Comparison, Model, Relation
 from analysis.workflows.index import IndexDistribution
 
 _DASHES = ("solid", "6px,3px", "2px,2px", "8px,2px,2px,2px")
@@ -239,8 +238,8 @@ def _lines(models: list[Model]) -> dict[str, dict[str, Any]]:
     kinds: dict[str, list[str]] = {}
     for name in sorted((model.name for model in models), key=lambda own: (-len(own), own)):
         first = name.split()[0]
-        kinds.setdefault(first if first.lower() in INDICES else name, []).append(name)
-    order = sorted(kinds.keys() - {BASELINE}, key=lambda own: (own.lower() not in INDICES, own))
+        kinds.setdefault(first if first in INDEX_NAMES else name, []).append(name)
+    order = sorted(kinds.keys() - {BASELINE}, key=lambda own: (own not in INDEX_NAMES, own))
     colours = dict(zip(order, cycle(SERIES[:-1]))) | {BASELINE: SERIES[-1]}
     return {
         name: {"color": colours[kind], "width": 2, "dash": dash}

@@ -32,6 +32,8 @@ from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
 
 BASELINE = "Baseline"
+INDEX_NAMES = tuple(reducer.upper() for reducer in INDICES)
+"""What the names of the shape models begin with."""
 
 
 @dataclass(frozen=True)
