@@ -10,6 +10,7 @@ from analysis.figures.radiomics.labels import (
     APPROACHES,
     CLASSIFIERS,
     SELECTORS,
+    explained,
     region_names,
     shortened,
 )
@@ -38,12 +39,22 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     values = np.reshape([cell.auc for cell in cells], (-1, len(classifiers))).T
     figure = heat_map(values, [], classifiers, 2)
     places = list(range(values.shape[1]))
+    crowded = len(places) >= 16
+    ticks = [f"{name[:3]}." if crowded and len(name) > 4 else name for name in selectors]
     figure["data"][0] |= {
         "x": places,
-        "zmin": min(found.ranked[-1].auc, found.best.auc - 0.15),
-        "zmax": max(0.8, found.best.auc + 0.02),
+        # A scale fitted to the models would paint noise as signal.
+        "zmin": 0.5,
+        "zmax": 1,
+        "showscale": True,
+        "colorbar": {
+            "thickness": 10,
+            "outlinewidth": 0,
+            "dtick": 0.25,
+            "ticklabeloverflow": "allow",
+        },
         "texttemplate": "%{z:.2f}",
-        "textfont": {"size": 11},
+        "textfont": {"size": 10 if crowded else 11},
         "customdata": [[f"{one}, {other}" for one in approaches for other in selectors]]
         * len(classifiers),
         "hovertemplate": "%{customdata}, %{y}: %{z:.3f}<extra></extra>",
@@ -51,9 +62,9 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     width = len(selectors)
     figure["layout"]["xaxis"] |= {
         "tickvals": places,
-        "ticktext": selectors * len(approaches),
+        "ticktext": ticks * len(approaches),
         "tickangle": 0,
-        "tickfont": {"size": 11 if len(places) < 16 else 9},
+        "tickfont": {"size": 10 if crowded else 11},
         "zeroline": False,
     }
     figure["layout"]["margin"]["t"] = 46
@@ -76,7 +87,8 @@ def _auc_map(found: RadiomicsResult, regions: tuple[str, ...], named: bool) -> P
     return Panel(
         f"Held-out AUC: {region_names(regions)}" if named else "Held-out AUC of every model",
         "The mean over folds, by approach, selector and classifier. The best is outlined; its "
-        "figure flatters it, since it was picked.",
+        "figure flatters it, since it was picked. Colours run from chance, 0.5, to 1. "
+        + explained(cell.approach for cell in cells),
         figure,
         height=56 + len(classifiers) * (34 if len(classifiers) < 6 else 25),
         wide=True,
