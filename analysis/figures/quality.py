@@ -10,6 +10,7 @@ from analysis.data.arrays import Floats
 from analysis.data.shapes import Mesh
 from analysis.figures.panels import polyline
 from analysis.figures.theme import CONTROL, INK, MESH, SERIES, Figure, as_text, axis, layout
+from analysis.figures.thinning import saying_shown, thinned
 from analysis.workflows.agreement import Agreement
 from analysis.workflows.outlines import Outlines
 
@@ -83,12 +84,13 @@ def overlay_figure(shape: Mesh | None, backdrop: Mesh | None) -> Figure:
 
 
 def bland_altman(found: Agreement) -> Figure:
+    pairs = found.pairs.iloc[np.sort(thinned(found.pairs["difference"].to_numpy()))]
     points = {
         "type": "scatter",
         "mode": "markers",
-        "x": found.pairs["mean"].tolist(),
-        "y": found.pairs["difference"].tolist(),
-        "text": list(map(as_text, found.pairs.index)),
+        "x": pairs["mean"].tolist(),
+        "y": pairs["difference"].tolist(),
+        "text": list(map(as_text, pairs.index)),
         "marker": {"color": CONTROL, "size": 7 if len(found.pairs) < 300 else 4, "opacity": 0.75},
         "hovertemplate": "%{text}: %{y:+.3~r}<extra></extra>",
     }
@@ -107,7 +109,7 @@ def bland_altman(found: Agreement) -> Figure:
         for name, level in levels.items()
     ]
     titles = {
-        "xaxis": axis("Mean of the two"),
+        "xaxis": axis(saying_shown("Mean of the two", len(pairs), len(found.pairs))),
         "yaxis": axis(f"{found.measurement} minus {found.column}"),
     }
     return {"data": [points], "layout": layout(shapes=lines, hovermode="closest", **titles)}

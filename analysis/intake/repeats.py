@@ -15,7 +15,7 @@ _REPEATED_ID = re.compile(
     rf"(?i)(?P<subject>.+?)[ _.-](?P<reading>{_DATE}|(re-?)?test|({READER_WORD}|scan)[ _-]?\d+)"
 )
 _LATER = re.compile(r"re-?(test|scan|peat|read)\w*|second\w*|third\w*")
-_MOST_SCANS = 6
+_MOST_SCANS, _USUAL_SHARE = 6, 0.8
 
 
 def without_reader(path: str) -> tuple[str, str]:
@@ -30,10 +30,11 @@ def subjects_and_scans(ids: Sequence[str]) -> list[tuple[str, str]] | None:
     found = [_REPEATED_ID.fullmatch(written) for written in ids]
     parts = [(own["subject"], own["reading"]) for own in found if own]
     subjects, scans = len({subject for subject, _ in parts}), len(set(parts))
-    is_split = (
-        len(parts) == len(ids) and subjects > 1 and subjects < scans <= _MOST_SCANS * subjects
-    )
-    return parts if is_split else None
+    if len(parts) < _USUAL_SHARE * len(ids) or not 1 < subjects < scans <= _MOST_SCANS * subjects:
+        return None
+    # One stray id or footnote must not turn everyone else's repeats into subjects.
+    pairs = zip(found, ids, strict=True)
+    return [(own["subject"], own["reading"]) if own else (written, "") for own, written in pairs]
 
 
 def reading_numbers(owners: Sequence[object], labels: Sequence[str]) -> list[int]:

@@ -4,7 +4,9 @@ from typing import Any
 
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
+from analysis.data.subgroups import Subgroup
 from analysis.errors import counted, listing
+from analysis.figures.radiomics.labels import features_in_words
 from analysis.figures.wording import group_label, variable
 from analysis.methods.statistics.reducers import Reduction
 from analysis.report.references import cite
@@ -26,9 +28,10 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
         if sample.is_continuous
         else f"We compared {groups}"
     )
-    opening += f" in {counted(len(sample.ids), 'subject')}" + (
-        f" with {spec.subgroup}." if spec.subgroup else "."
-    )
+    opening += f" in {counted(len(sample.ids), 'subject')}" + "."
+    if spec.subgroup:
+        rule = Subgroup.parse(spec.subgroup, setting.study.table.columns)
+        opening += f" The analysis was restricted to {rule.in_words()}."
     if question == "balance":
         return [
             opening,
@@ -125,6 +128,12 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
                 "tested by "
                 f"{result.permutations} permutations through the whole cross-validation.",
             ]
+            if texture := result.texture:
+                sentences.append(
+                    f"{texture.name} is a ridge score of {features_in_words(texture.families)}. "
+                    "Whether they add to a model was tested by kernel ridge models of its "
+                    f"residuals, against {texture.draws} outcomes drawn from it."
+                )
     return sentences
 
 

@@ -134,6 +134,13 @@ def test_regions_survive_a_header_in_capitals_and_a_stray_full_stop(read):
     assert holds(study, gland, "Gland")
 
 
+def test_one_stray_id_leaves_the_other_scans_as_repeats(read):
+    scans = [clean(n, ID=[f"{own}_2020010{n}" for own in IDS]) for n in (1, 2)]
+    study = read(pd.concat([clean(ID="phantom").head(1), *scans]))
+    assert study.subjects == ("phantom", *IDS)
+    assert holds(study, clean(2), reading=2)
+
+
 def test_files_can_be_regions_and_a_cohort_can_come_in_halves(read):
     study = read(clean(), clean(1), region_column="file")
     assert holds(study, clean(1), "features1")

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 import cohortshape as cs
 from analysis.figures.compare import present_comparison
+from analysis.figures.quality import bland_altman
 from analysis.figures.thinning import MOST_POINTS
 from analysis.workflows import refits
 from analysis.workflows.added_value import added_value_p
+from analysis.workflows.agreement import Agreement
 from analysis.workflows.compare import Relation
 
 
@@ -40,3 +43,9 @@ def test_a_large_cohorts_scatter_is_thinned_and_says_so(athletes):
     assert controls["y"] == [2 * own for own in controls["x"]]
     assert "2,100 of 6,000 points" in panel.figure["layout"]["xaxis"]["title"]["text"]
     assert "2.00 in athlete and 3.00 in control" in panel.help
+
+
+def test_a_large_bland_altman_plot_is_thinned_and_keeps_its_extremes():
+    pairs = pd.DataFrame({"mean": 1.0, "difference": np.arange(6000.0)}).rename(index=str)
+    (points,) = bland_altman(Agreement("a", "b", pairs, 0, -1, 1))["data"]
+    assert (len(points["y"]), max(points["y"])) == (MOST_POINTS, 5999)

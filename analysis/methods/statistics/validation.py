@@ -7,10 +7,9 @@ import numpy as np
 
 from analysis.data.arrays import Flags, Floats, Ints, Outcome
 from analysis.data.choices import Recipe
-from analysis.data.progress import Progress, unreported
 from analysis.methods.statistics.discriminant import Training
 
-_CHOICE_RESAMPLES, _ENOUGH_AS_GOOD = 500, 20
+_CHOICE_RESAMPLES = 500
 
 
 @dataclass(frozen=True)
@@ -57,41 +56,6 @@ def cross_validate(
                 model.scores(*unseen),
             )
     return HeldOut(predictions, scores, baseline)
-
-
-def added_value_p(
-    shapes: Floats,
-    confounders: Floats,
-    is_case: Flags,
-    recipe: Recipe,
-    folds: Ints,
-    count: int,
-    rng: np.random.Generator,
-    progress: Progress = unreported,
-) -> float:
-    """Test that shape adds to the confounders, by permuting what they leave of it."""
-    design = np.column_stack([np.ones(len(shapes)), confounders])
-    explained = design @ np.linalg.lstsq(design, shapes)[0]
-
-    def loss(rows: Ints) -> float:
-        found = cross_validate(
-            explained + (shapes - explained)[rows],
-            confounders,
-            is_case,
-            [recipe],
-            folds,
-            with_baseline=False,
-        )
-        return float(losses(is_case, found.predictions[0]).mean())
-
-    observed, as_good = loss(np.arange(len(shapes))), 0
-    for done in range(1, count + 1):
-        progress("Testing whether shape adds", done, count)
-        as_good += loss(rng.permutation(len(shapes))) <= observed
-        # Besag and Clifford's rule: once the answer is plainly "no", more draws add nothing.
-        if as_good == _ENOUGH_AS_GOOD:
-            return as_good / done
-    return (1 + as_good) / (1 + count)
 
 
 def share_below(own: Floats, others: Floats) -> Floats:

@@ -25,11 +25,12 @@ def findings(draft: Draft) -> list[Any]:
     if not (shapes or draft.images or draft.has_table):
         # A table that stands alone has nothing to be matched to.
         sets = draft.table_features
+        regions, readings = len({own.region for own in sets}), len({own.reading for own in sets})
         counts = {
             "subjects with features": len(draft.with_features),
             "features": len({name for own in sets for name in own.names}),
-            "regions": len({own.region for own in sets}),
-            "readings": len({own.reading for own in sets}),
+            "region" + "s" * (regions != 1): regions,
+            "reading" + "s" * (readings != 1): readings,
         }
     tiles = [
         html.Div([html.Strong(f"{count:,}"), label], className="card tile")
