@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from analysis.errors import listing
 from analysis.figures.panels import LEGEND, Panel, Presentation
 from analysis.figures.theme import CASE, CONTROL, INK, SERIES, as_text, axis, layout
@@ -32,7 +34,7 @@ def present_balance(found: Balance) -> Presentation:
         ),
         "differences": Panel(
             "Standardised differences",
-            f"{case} minus {control}, in pooled SD. Filled points are the chosen confounders.",
+            f"In pooled SD, {case} minus {control}. Filled points are the chosen confounders.",
             _love_plot(found),
             height=max(200, 70 + 22 * len(rows)),
         ),
@@ -63,7 +65,12 @@ def _name(row: Row) -> str:
 
 def summary_text(figures: tuple[float, float], is_count: bool) -> str:
     first, second = figures
-    return f"{first:.0f} ({second:.0%})" if is_count else f"{first:.4g} ({second:.3g})"
+    if is_count:
+        return f"{first:.0f} ({second:.0%})"
+    # Three digits of the larger, and as many decimals of the other.
+    size = np.nanmax([abs(first), second, 1e-9])
+    decimals = max(0, 2 - int(np.floor(np.log10(size)))) if size > 1e-9 else 0
+    return f"{first:.{decimals}f} ({second:.{decimals}f})"
 
 
 def _love_plot(found: Balance) -> dict[str, Any]:
