@@ -1,5 +1,10 @@
 // The Cohort page's one 3-D view. A dcc.Graph would snap its camera back after each drag.
 (window.dash_clientside ??= {}).cohort = {
+  /** The grids mark who is excluded. */
+  refreshGrids() {
+    for (const grid of ["statuses", "subjects"]) dash_ag_grid.getApiAsync(grid).then((api) => api.refreshInfiniteCache());
+  },
+
   drawDetail({ figure }) {
     const plot = document.getElementById("detail-plot");
     plot.hidden = !figure.data.length;

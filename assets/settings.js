@@ -47,6 +47,14 @@
   };
   (window.CohortShape ??= {}).page = page;
 
+  /** The outcome is neither a confounder nor something to type in for a patient. */
+  function setOutcomeAside(query, columns) {
+    const [outcome, chosen] = [query.get("outcome"), query.getAll("confounders")];
+    const data = columns.filter((column) => column !== outcome || chosen.includes(column));
+    dash_clientside.set_props({ setting: "confounders" }, { data });
+    for (const box of document.querySelectorAll(".who [data-column]")) box.hidden = box.dataset.column === outcome;
+  }
+
   (window.dash_clientside ??= {}).settings = {
     chooseGroups(outcome, caseGroup, control, facts) {
       const { groups: own, control: likely } = facts.outcomes[outcome];
@@ -77,6 +85,8 @@
       const first = !results.dataset.started;
       if (!first && String(query) === page.settings) return dash_clientside.no_update;
       results.dataset.started = "true";
+      const isNewOutcome = first || query.get("outcome") !== new URLSearchParams(page.settings).get("outcome");
+      if (facts.columns && isNewOutcome) setOutcomeAside(query, facts.columns);
       results.closest("main").dataset.view = query.get("view") ?? "";
       Object.assign(page, { settings: String(query), study: facts.study });
       groups = [query.get("case"), query.get("control")];

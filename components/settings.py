@@ -20,7 +20,7 @@ from analysis.figures.wording import ADJUSTMENT_WORDS
 from analysis.workflows.mode_spec import DEFAULT_PCA_COMPONENTS, ModeSpec
 from analysis.workflows.questions import QUESTIONS
 from analysis.workflows.spec import Spec
-from components.controls import OTHERS, controls, setting
+from components.controls import OTHERS, controls, setting, usable_columns
 from components.widgets import Query, address, empty_page, link, required, script
 
 S = TypeVar("S", bound=Spec)
@@ -78,6 +78,7 @@ def analysis_page(
         "study": name,
         **group_facts(study, outcomes, spec),
         "sharesSettings": True,
+        "columns": usable_columns(study),
         "unwritten": {key: str(getattr(ModeSpec, key)).lower() for key in _EXPERT_SETTINGS},
         "pcaComponents": DEFAULT_PCA_COMPONENTS,
         "help": {"adjustment": ADJUSTMENT_WORDS, "reducer": REDUCER_HELP},

@@ -57,10 +57,9 @@ def encode_one(
     subject: str, row: Mapping[str, object], table: pd.DataFrame, terms: tuple[tuple[str, str], ...]
 ) -> tuple[Floats, list[str]]:
     """Someone's terms in the design of `table`'s rows, and how they lie outside its range."""
-    given = {tuple(words(name)): cell_text(value) for name, value in row.items()}
     coded, beyond = [], []
     for name, level in terms:
-        column, text = table[name], given.get(tuple(words(name)), "")
+        column, text = table[name], value_in(row, name)
         if is_missing(text):
             raise InputError(
                 f"{subject} has no value for {name}. Give one, or drop that confounder."
@@ -97,6 +96,12 @@ def encode_one(
                 beyond.append(outside)
         coded.append((value - values.mean()) / values.std(ddof=1))
     return np.array(coded), beyond
+
+
+def value_in(row: Mapping[str, object], column: str) -> str:
+    """As text, however the row spells the column; empty if it has none."""
+    given = {tuple(words(name)): cell_text(value) for name, value in row.items()}
+    return given.get(tuple(words(column)), "")
 
 
 def terms_of(column: pd.Series) -> dict[str, Floats]:

@@ -113,6 +113,10 @@ class Masks:
         content = repr(list(masks)).encode() + frames.tobytes() + bits.tobytes()
         return cls(tuple(masks), frames, bits, hashlib.sha256(content).hexdigest())
 
+    @property
+    def affines(self) -> Floats:
+        return self.frames[:, 9:-1].reshape(-1, 4, 4)
+
     def get(self, place: Place) -> Mask | None:
         if place not in self.places:
             return None
@@ -120,4 +124,4 @@ class Masks:
         frame, first = self.frames[row], int(self.frames[row - 1, -1]) if row else 0
         start, size, grid = map(tuple, frame[:9].astype(int).reshape(3, 3).tolist())
         bits = np.array(self.bits[first : int(frame[-1])])
-        return Mask(bits, start, size, grid, np.array(frame[9:-1]).reshape(4, 4))
+        return Mask(bits, start, size, grid, np.array(self.affines[row]))

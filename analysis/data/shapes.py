@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from analysis.errors import InputError
 class Mesh:
     """One file's surface, in the file's own vertex order and unit. Landmarks have no faces.
 
-    `ordered` is false for a format that doesn't number its vertices.
+    `ordered` is false for a format that doesn't number its vertices. `space` is the file's own
+    word on its axes, if it has one.
     """
 
     vertices: Floats
@@ -24,9 +26,11 @@ class Mesh:
     face_labels: Ints | None = None
     label_names: dict[int, str] = field(default_factory=dict)
     ordered: bool = True
+    space: str = ""
 
 
 NO_FACES = np.empty((0, 3), np.int32)
+Handedness = Literal["true", "mirrored"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +49,8 @@ class ShapeSet:
         Structures of one body are aligned together, so they keep their places in it.
     digest
         A hash of the ids and arrays. It is stored, so that opening a study reads no vertices.
+    handedness
+        Whether these are a true heart's coordinates or its mirror image's, if the user has said.
     """
 
     structure: str
@@ -55,6 +61,7 @@ class ShapeSet:
     role: Role
     body: str
     digest: str = ""
+    handedness: Handedness | None = None
 
     def __post_init__(self) -> None:
         shape = self.vertices.shape

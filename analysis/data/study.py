@@ -26,7 +26,7 @@ from analysis.data.roles import (
     Role,
     role_from_name,
 )
-from analysis.data.shapes import NO_FACES, ShapeSet, body_of
+from analysis.data.shapes import NO_FACES, Handedness, ShapeSet, body_of
 from analysis.errors import InputError, counted, listing
 
 COMMON_SHARE = 0.9
@@ -201,6 +201,12 @@ class Study:
         subject = find_name(subject, self.subjects, "subject")
         return replace(self, withheld=tuple(out for out in self.withheld if out.subject != subject))
 
+    def with_handedness(self, handedness: Handedness | None) -> "Study":
+        """The study with its hearts stated to be "true" or "mirrored"; None lets the RVs tell."""
+        stated = handedness and find_name(handedness, get_args(Handedness), "handedness")
+        shapes = (replace(s, handedness=stated) if s.body == "heart" else s for s in self.shapes)
+        return replace(self, shapes=tuple(shapes))
+
     def judging(
         self, subject: str, structure: str, judgement: Judgement | None, phase: str = ""
     ) -> "Study":
@@ -231,7 +237,8 @@ class Study:
             for _, own in self.table.items()
         ]
         table = str(kinds) + self.table.to_csv(lineterminator="\n")
-        content = f"{shapes}{features}{self.withheld}{table}"
+        stated = "".join(s.handedness or "" for s in self.shapes)
+        content = f"{shapes}{features}{self.withheld}{table}{stated}"
         return hashlib.sha256(content.encode()).hexdigest()
 
     def label_of(self, structure: str) -> str:

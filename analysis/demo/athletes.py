@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from analysis.data.arrays import Floats, Ints
 from analysis.data.body_size import du_bois_bsa
 from analysis.demo.cohort import SimulatedCohort, nuisance, random_source
-from analysis.demo.ventricles import OUTFLOW_PATH, left_ventricle, right_ventricle
+from analysis.demo.ventricles import OUTFLOW_PATH, SimulatedHearts, left_ventricle, right_ventricle
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.surface import outward_normals, volumes_and_areas
 
@@ -69,7 +69,7 @@ def simulate_athletes(seed: int = 0) -> SimulatedCohort:
             strict=True,
         )
     )
-    return SimulatedCohort(table, vertices, faces, truth)
+    return SimulatedHearts(table, vertices, faces, truth)
 
 
 def _people(rng: np.random.Generator) -> pd.DataFrame:

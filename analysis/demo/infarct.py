@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.data.arrays import Floats
 from analysis.data.body_size import du_bois_bsa
 from analysis.demo.cohort import SimulatedCohort, nuisance, random_source
-from analysis.demo.ventricles import ring_faces, rings
+from analysis.demo.ventricles import SimulatedHearts, ring_faces, rings
 
 ASYMPTOMATIC, INFARCTS = 1991, 300
 _RINGS, _AROUND, _WIDEST = 28, 30, 1.9
@@ -66,7 +66,7 @@ def simulate_infarcts(seed: int = 0) -> SimulatedCohort:
         "log_rounding": _LOG_ROUNDING,
     }
     faces = ring_faces(_RINGS, _AROUND)
-    return SimulatedCohort(table, vertices, {"lv_endo": faces, "lv_epi": faces}, truth)
+    return SimulatedHearts(table, vertices, {"lv_endo": faces, "lv_epi": faces}, truth)
 
 
 def _people(rng: np.random.Generator) -> pd.DataFrame:

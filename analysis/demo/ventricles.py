@@ -8,6 +8,8 @@ import igl
 import numpy as np
 
 from analysis.data.arrays import Floats, Ints
+from analysis.data.study import Study
+from analysis.demo.cohort import SimulatedCohort
 from analysis.methods.geometry.triangles import neighbour_average, taubin_smoothed, without_unused
 
 CAVITY_RADIUS, WIDEST_DEPTH, APEX_DEPTH = 28.0, 24.0, 83.0
@@ -17,6 +19,13 @@ _OUTFLOW_RADII = np.array([17.0, 15.5, 13.0, 11.5])
 _TRICUSPID_CENTRE, _TRICUSPID_AXES = np.array([-50.5, 9, -2]), np.array([12.5, 16.5, 6])
 _RV_EDGE = 4.22
 _AROUND = 48
+
+
+class SimulatedHearts(SimulatedCohort):
+    """Their front is known from how they were built, which idealised ventricles barely show."""
+
+    def study(self) -> Study:
+        return super().study().with_handedness("true")
 
 
 def left_ventricle() -> tuple[Floats, Floats, Floats, Ints, Ints]:

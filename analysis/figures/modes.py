@@ -24,7 +24,7 @@ def present_modes(result: ModeResult) -> Presentation:
         "differences": Panel(
             "Differences",
             "From the subjects' own measurements.",
-            table=wording.difference_rows(picture),
+            table=wording.difference_rows(picture, distinct=True),
         ),
     }
     return Presentation(

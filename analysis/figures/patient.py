@@ -1,5 +1,6 @@
 """One patient's page: their index, measurements, bullseyes and visits."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,8 @@ def present_patient(found: PatientResult) -> Presentation:
     rows = [
         [
             own.label,
-            f"{own.value:.4g} {own.unit}".strip(),
-            f"{own.low:.3g} to {own.high:.3g}",
+            f"{_amount(own.value, own)} {own.unit}".strip(),
+            f"{_amount(own.low, own)} to {_amount(own.high, own)}",
             f"{own.z:+.1f}" + " !" * (abs(own.z) > 1.96),
         ]
         for own in visit.measurements.values()
@@ -58,9 +59,10 @@ def present_patient(found: PatientResult) -> Presentation:
         ),
     }
     if visit.thickness:
+        top = "Anterior" if picture.stage.handedness else "Side 1 (anterior or inferior)"
         panels["wall_thickness"] = Panel(
             "Wall thickness (mm)",
-            "Coloured by z. Anterior is up and the septum to the left.",
+            f"Coloured by z. {top} is up and the septum to the left.",
             _bullseye(visit.thickness, ".1f"),
             height=260,
         )
@@ -85,13 +87,30 @@ def present_patient(found: PatientResult) -> Presentation:
     ]
     place = f", at {' and '.join(percentiles[::-1])}" if percentiles else ""
     finding = (
-        f"{visit.name} has an index of {visit.score:+.2f} SD{place}. "
-        f"A higher index is more like {groups[0]}."
+        f"{visit.name} has an index of "
+        f"{visit.score:+.2f} SD{place}. A higher index is more like {groups[0]}."
+        + _described(visit, picture.outcome)
     )
     scene = scene_data(picture, fixed=True)
     scene |= {"panes": ["patient", "expected"], "compared": True}
     scene["deformations"]["patient"]["z"] = packed(found.vertex_z)
     return Presentation(finding, panels, [RESEARCH_ONLY, *found.notes], scene)
+
+
+def _amount(value: float, own: Standing) -> str:
+    """A row's figures all have one decimal, or as many as give a small one three digits."""
+    decimals = 1 if abs(own.expected) >= 1 else 2 - int(np.log10(abs(own.expected) or 1) // 1)
+    return f"{value:.{decimals}f}"
+
+
+def _described(visit: Visit, outcome: str) -> str:
+    def short(value: str) -> str:
+        # A derived value, such as a BSA, has all of a float's digits.
+        return f"{float(value):.4g}" if re.fullmatch(r"-?\d{1,4}\.\d{3,}", value) else value
+
+    facts = {outcome: visit.group, **visit.confounders}
+    known = [f"{wording.variable(name)} {short(value)}" for name, value in facts.items() if value]
+    return f" Their values: {', '.join(known)}." if known else ""
 
 
 def _bullseye(segments: dict[str, Standing], number_format: str) -> Figure:

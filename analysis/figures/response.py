@@ -3,6 +3,8 @@
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+
 from analysis.data.arrays import Floats
 from analysis.figures.theme import CASE, CONTROL, SERIES, Figure, as_text, axis, layout
 from analysis.figures.wording import caption, group_names
@@ -26,12 +28,13 @@ def response_curves(
         positions = picture.scale[0] + picture.scale[1] * positions
     traces, band_of = [], {band.label: band for band in (bands or {}).values()}
     for curve, colour in curves:
-        at_mean = curve.values[len(positions) // 2]
-        values = 100 * (curve.values / (at_mean or 1) - 1) if relative else curve.values
+        at_origin = np.interp(deformation.origin, deformation.positions, curve.values)
+        values = 100 * (curve.values / (at_origin or 1) - 1) if relative else curve.values
         is_area = curve.unit == "cm²"
         on_axis = {"yaxis": "y2" if is_area and not relative else "y"}
         if curve.label in band_of:
-            traces.append(band_trace(band_of[curve.label], positions, colour, relative) | on_axis)
+            band = band_trace(band_of[curve.label], positions, colour, relative, at_origin)
+            traces.append(band | on_axis)
         traces.append(
             {
                 "type": "scatter",
@@ -59,9 +62,12 @@ def response_curves(
     return {"data": traces, "layout": layout(**settings)}
 
 
-def band_trace(band: Band, positions: Floats, colour: str, relative: bool) -> dict[str, Any]:
-    at_mean = band.values[1, len(positions) // 2]
-    low, _, high = 100 * (band.values / (at_mean or 1) - 1) if relative else band.values
+def band_trace(
+    band: Band, positions: Floats, colour: str, relative: bool, at_origin: float | None = None
+) -> dict[str, Any]:
+    """Relative to `at_origin`, or else to the band's own middle."""
+    at_origin = at_origin or band.values[1, len(positions) // 2] or 1
+    low, _, high = 100 * (band.values / at_origin - 1) if relative else band.values
     return {
         "type": "scatter",
         "mode": "lines",
@@ -78,9 +84,9 @@ def band_trace(band: Band, positions: Floats, colour: str, relative: bool) -> di
 
 def _group_marks(picture: ModePicture) -> list[dict[str, Any]]:
     """Where each group's mean lies: one difference apart, around the mean of both."""
-    share = picture.n_case / (picture.n_case + picture.n_control)
+    origin = picture.deformations["difference"].origin
     case, control = group_names(picture)
-    marks = [(1 - share, f"▾ {case}", CASE, "left"), (-share, f"{control} ▾", CONTROL, "right")]
+    marks = [(origin + 1, f"▾ {case}", CASE, "left"), (origin, f"{control} ▾", CONTROL, "right")]
     return [
         {
             "x": position,

@@ -12,14 +12,20 @@ from analysis.figures.theme import (
     SERIES,
     SIGNED_SCALE,
     SIZE_SCALE,
-    UNSURE,
     Figure,
     as_text,
     colour_scale,
     layout,
     packed,
 )
-from analysis.figures.wording import caption, certainty_words, group_names
+from analysis.figures.wording import (
+    baseline,
+    caption,
+    certainty_words,
+    group_means,
+    group_names,
+    impossible,
+)
 from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_result import ModePicture
@@ -27,6 +33,8 @@ from analysis.workflows.mode_result import ModePicture
 _POINTS: dict[str, Any] = {"type": "scatter3d", "mode": "markers"}
 # The axes stay fixed, or growth would be invisible, and reach well past any deformed shape.
 _ROOM = 4
+# Darker than any scale's zero. It takes the stretch of the scale below zero, of this length.
+_NOT_SIGNIFICANT, _BELOW_ZERO = "#8D939C", 0.2
 
 
 def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
@@ -35,7 +43,7 @@ def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
     structures = list(dict.fromkeys(surface.structure for surface in picture.surfaces))
     return {
         "stage": {
-            "isHeart": stage.is_heart,
+            "views": stage.views,
             "radius": stage.radius,
             "axes": stage.axes.tolist(),
             "pivot": stage.pivot.tolist(),
@@ -61,6 +69,7 @@ def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
         "deformations": {
             key: _deformation_data(picture, deformation)
             | vars(caption(picture, key))
+            | {"baseline": baseline(picture, key), "marks": group_means(picture, key)}
             | (
                 {"fixed": True}
                 if fixed
@@ -78,8 +87,9 @@ def scene_data(picture: ModePicture, *, fixed: bool = False) -> dict[str, Any]:
             "scales": {
                 "signed": colour_scale(SIGNED_SCALE),
                 "size": colour_scale(SIZE_SCALE),
-                "differs": [[0, UNSURE], [1e-6, SIZE_SCALE[1]], *colour_scale(SIZE_SCALE[1:])[1:]],
+                "differs": colour_scale(SIZE_SCALE),
             },
+            "notSignificant": {"colour": _NOT_SIGNIFICANT, "share": _BELOW_ZERO},
         },
     }
 
@@ -105,14 +115,17 @@ def subject_data(picture: ModePicture, subject: str, towards: Deformation) -> di
     words = {
         "title": f"Subject {subject}",
         "question": "The subject's own shape, against the mean.",
+        "baseline": "the mean",
+        "marks": [],
     }
     return _deformation_data(picture, towards) | words | {"fixed": True}
 
 
 def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
     """The first phase at one position along a deformation, coloured by signed displacement."""
-    displacement = position * picture.deformations[key].step
-    points, signed = picture.mean + displacement, picture.signed_mm(displacement)
+    deformation = picture.deformations[key]
+    points = picture.mean + position * deformation.step
+    signed = (position - deformation.origin) * picture.signed_mm(deformation.step)
     traces = []
     for surface in picture.surfaces:
         if surface.phase == picture.surfaces[0].phase:
@@ -128,9 +141,12 @@ def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
             traces.append(drawn | {"name": as_text(surface.label)})
     words = caption(picture, key)
     scale = {"colorscale": colour_scale(SIGNED_SCALE), "cmid": 0}
+    title = [f"{words.title}, {position:+g} {words.unit}", impossible(deformation, position)]
+    meaning = as_text(f"mm outwards from {baseline(picture, key)}")
     settings = {
-        "title": {"text": f"{words.title}, {position:+g} {words.unit}", "y": 0.97},
-        "coloraxis": scale | {"colorbar": {"title": {"text": "mm outwards"}, "len": 0.6}},
+        "title": {"text": ". ".join(filter(None, title)), "y": 0.97},
+        "coloraxis": scale
+        | {"colorbar": {"title": {"text": meaning, "side": "right"}, "len": 0.6}},
     }
     return {"data": traces, "layout": stage_layout(picture.stage.radius) | settings}
 
@@ -138,6 +154,8 @@ def shape_figure(picture: ModePicture, key: str, position: float) -> Figure:
 def _deformation_data(picture: ModePicture, deformation: Deformation) -> dict[str, Any]:
     return {
         "reach": deformation.reach,
+        "origin": deformation.origin,
+        "impossible": [impossible(deformation, at) for at in deformation.positions],
         "step": packed(deformation.step),
         "signed": packed(picture.signed_mm(deformation.step)),
         "curves": [

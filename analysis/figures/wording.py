@@ -7,6 +7,7 @@ from decimal import Decimal
 from analysis.data.groups import REST
 from analysis.errors import counted, listing
 from analysis.workflows.certainty import ALPHA, Certainty
+from analysis.workflows.deformation import Deformation
 from analysis.workflows.mode_result import Difference, ModeEvidence, ModePicture
 from analysis.workflows.mode_spec import ModeSpec
 
@@ -77,7 +78,7 @@ def caption(picture: ModePicture, key: str) -> Caption:
         return Caption(f"Shape by {outcome}", question, outcome, outcome)
     if key == "difference":
         question = f"How does {case} differ from {control}, {adjustment(picture)}?"
-        axis = f"Multiples of the difference, {case} minus {control}"
+        axis = f"Multiples of {case} minus {control}, from the mean of both"
         return Caption("Group difference", question, "\u00d7 the difference", axis)
     if key in ADJUSTMENT_WORDS:
         return Caption(key.capitalize(), ADJUSTMENT_WORDS[key], "SD", along_mode)
@@ -112,6 +113,24 @@ def caption(picture: ModePicture, key: str) -> Caption:
         return Caption(variable(name), question, "SD", f"SD of {variable(name)}")
     question = f"How do shapes vary, whatever the outcome? {share:.0%} of variance."
     return Caption(f"Principal component {key[2:]}", question, "SD", "SD along the component")
+
+
+def group_means(picture: ModePicture, key: str) -> list[tuple[float, str]]:
+    """Where the controls' and the cases' mean lie along a group difference, and their names."""
+    if key != "difference" or picture.scale:
+        return []
+    origin, (case, control) = picture.deformations[key].origin, group_names(picture)
+    return [(origin, f"Mean of {control}"), (origin + 1, f"Mean of {case}")]
+
+
+def baseline(picture: ModePicture, key: str) -> str:
+    """The shape that a deformation's colours and percentages are told from."""
+    return f"the mean of {group_names(picture)[1]}" if group_means(picture, key) else "the mean"
+
+
+def impossible(deformation: Deformation, position: float) -> str:
+    why = deformation.impossibility(position)
+    return why and f"Impossible shape: {why}"
 
 
 def finding_parts(picture: ModePicture) -> tuple[str, list[tuple[str, str]]]:
@@ -161,12 +180,13 @@ def like(picture: ModePicture) -> str:
     return f"at the patient's {names}" if names else "unadjusted"
 
 
-def change(row: Difference) -> str:
-    return f"{_signed(row.change, row)}\u00a0{row.unit}".strip()
+def change(row: Difference, decimals: int | None = None) -> str:
+    unit = "percentage points" if row.unit == "%" else row.unit
+    return f"{_signed(row.change, decimals or _decimals(row))}\u00a0{unit}".strip()
 
 
-def interval(row: Difference) -> str:
-    return f"{_signed(row.low, row)} to {_signed(row.high, row)}"
+def interval(row: Difference, decimals: int | None = None) -> str:
+    return " to ".join(_signed(end, decimals or _decimals(row)) for end in (row.low, row.high))
 
 
 def certainty_words(found: Certainty) -> str:
@@ -180,18 +200,30 @@ def certainty_words(found: Certainty) -> str:
     )
 
 
-def difference_rows(picture: ModePicture) -> list[list[str]]:
-    """The table of group differences, header first."""
+def difference_rows(picture: ModePicture, *, distinct: bool = False) -> list[list[str]]:
+    """The table of group differences, header first: a row a measurement, or a distinct one."""
     heads = [f"Mean: {group_names(picture)[1]}", "Difference"]
     heads = ["Mean", f"Per unit of {variable(picture.outcome)}"] if picture.scale else heads
+    # A cavity's own volume is its EDV or ESV again.
+    clinical = {
+        f"{row.control_mean:.9g}"
+        for name, row in picture.differences.items()
+        if distinct and name.endswith(("_edv_ml", "_esv_ml"))
+    }
+    rows = [
+        row
+        for name, row in picture.differences.items()
+        if not (name.endswith("_volume_ml") and f"{row.control_mean:.9g}" in clinical)
+    ]
+    decimals = {row.unit: _decimals(row) for row in sorted(rows, key=_decimals)}
     return [["Measurement", *heads, "95 % CI"]] + [
         [
             row.label,
-            f"{row.control_mean:.{_decimals(row)}f}\u00a0{row.unit}".strip(),
-            change(row),
-            interval(row),
+            f"{row.control_mean:.{decimals[row.unit]}f}\u00a0{row.unit}".strip(),
+            change(row, decimals[row.unit]),
+            interval(row, decimals[row.unit]),
         ]
-        for row in picture.differences.values()
+        for row in rows
     ]
 
 
@@ -225,5 +257,5 @@ def _decimals(row: Difference) -> int:
     return min(6, max(1, 1 - math.floor(math.log10(width)))) if 0 < width < math.inf else 1
 
 
-def _signed(value: float, row: Difference) -> str:
-    return f"{value:+.{_decimals(row)}f}".replace("-", "\u2212")
+def _signed(value: float, decimals: int) -> str:
+    return f"{value:+.{decimals}f}".replace("-", "\u2212")

@@ -15,7 +15,7 @@ from analysis.data.names import natural_order
 from analysis.data.shapes import Mesh, ShapeSet
 from analysis.errors import counted, listing
 from analysis.intake.assembly import Assembly
-from analysis.intake.correspondence import MIRRORED, wrong_scales
+from analysis.intake.correspondence import MIRRORED, wrong_areas
 from analysis.intake.meshing import Made, make_surfaces
 from analysis.intake.parallel import Runner
 from analysis.intake.registration import Registered, Structure, register
@@ -113,12 +113,8 @@ def _screen(
             notes.append(
                 f"{name} routinely reaches the image's edge, so it is kept where it is cut off."
             )
-        usual_area = _usual_area(name, phase, assembly) or np.quantile(
-            [s.area_cm2 for s in surfaces], 0.5, method="higher"
-        )
-        sizes = np.sqrt([s.area_cm2 / (usual_area or 1) for s in surfaces])
-        # A lost slice thickness leaves a smaller gap than a wrong unit. It takes a crowd to see.
-        scales = wrong_scales(sizes, 2.0) if len(sizes) >= 10 else wrong_scales(sizes)
+        areas = np.array([surface.area_cm2 for surface in surfaces])
+        scales = wrong_areas(areas, _usual_area(name, phase, assembly))
         for place, surface, scale in zip(places, surfaces, scales, strict=True):
             figures = surface.source_ml, surface.area_cm2, surface.cleaned_ml
             inspection = Inspection(

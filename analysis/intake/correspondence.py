@@ -15,6 +15,7 @@ from analysis.methods.geometry.defects import find_defects
 
 # The smallest slip of a unit is a factor of ten.
 _ODD_GAP = 4.0
+_ODD_GAP_IN_A_CROWD, _CROWD = 2.0, 10
 _ODD_EDGE, _ODD_LANDMARK, _ODD_TANGLE = 6.0, 3.0, 2.0
 
 
@@ -75,6 +76,13 @@ def wrong_scales(sizes: Floats, gap: float = _ODD_GAP) -> list[tuple[Status, str
         else None
         for size, odd in zip(sizes, is_odd, strict=True)
     ]
+
+
+def wrong_areas(areas: Floats, usual: float | None = None) -> list[tuple[Status, str] | None]:
+    """The same for surfaces that may have lost their voxel spacing, by their areas."""
+    sizes = np.sqrt(areas / (usual or np.quantile(areas, 0.5, method="higher") or 1))
+    # A lost slice thickness leaves a smaller gap than a wrong unit. It takes a crowd to see.
+    return wrong_scales(sizes, _ODD_GAP_IN_A_CROWD if len(sizes) >= _CROWD else _ODD_GAP)
 
 
 MIRRORED: tuple[Status, str] = (

@@ -163,8 +163,10 @@ def join(cells: pd.DataFrame, id_column: str, subject_of_file: Mapping[str, str]
 
 
 def _final_id(subject: str, written: str) -> str:
-    """The table's id, which the user will join results on, but with the zeros that Excel drops."""
+    """The table's id, to join results on, but in the files' case and with the zeros Excel drops."""
     written = _stem(written)
+    if written.casefold() == subject.casefold():
+        return subject
     if written.isdecimal() and len(digits := re.findall(r"\d+", subject)) == 1:
         return digits[0]
     return written if _runs(written) == _runs(subject) or subject.isdecimal() else subject

@@ -61,6 +61,15 @@ PRESETS = {
         _BONES, "spinal_cord", _MUSCLES, "brain skull", _RIBS, "sternum costal_cartilages",
     ),
 }  # fmt: skip
+PRESET_TITLES = {
+    "acdc": "ACDC heart (RV, myocardium, LV)",
+    "mnms": "M&Ms heart (LV, myocardium, RV)",
+    "kits": "KiTS (kidney, tumour, cyst)",
+    "abdomenct-1k": "AbdomenCT-1K (liver, kidney, spleen, pancreas)",
+    "ct-org": "CT-ORG (liver, bladder, lung and more)",
+    "totalsegmentator-v1": "TotalSegmentator, version 1",
+    "totalsegmentator-v2": "TotalSegmentator, version 2",
+}
 
 
 def label_names(preset_or_file: str | Path) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """Bringing a new patient's files into a study's correspondence, without changing the study."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
@@ -8,27 +9,29 @@ import numpy as np
 
 from analysis.data.arrays import Floats
 from analysis.data.inspection import Place
+from analysis.data.masks import Mask
 from analysis.data.names import words
-from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, VENTRICULAR
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE, VENTRICULAR, Role
 from analysis.data.shapes import Mesh, ShapeSet
 from analysis.data.study import Study
-from analysis.errors import InputError
+from analysis.errors import InputError, listing
 from analysis.intake.assembly import Assembly
 from analysis.intake.cohort_draft import Draft
 from analysis.intake.completion import complete
-from analysis.intake.correspondence import doubts_about
+from analysis.intake.correspondence import doubts_about, wrong_areas
 from analysis.intake.draft import Location, read_draft
+from analysis.intake.handedness import mirror_images
 from analysis.intake.hearts import without_impossible
 from analysis.intake.naming import FileName
 from analysis.intake.parallel import Runner
 from analysis.intake.pieces import Piece
+from analysis.intake.short_axis import PERHAPS_SHORT, SURELY_SHORT, depth_over_width
 from analysis.intake.spec import ImportSpec
 from analysis.methods.geometry.closure import close_surface
 from analysis.methods.geometry.surface import volumes_and_areas
 
 # A mean of this many subjects is template enough.
 _HOSTS = 30
-_MOST_VOLUME_RATIO = 3.5
 _HOST_MARK = "\0"
 
 
@@ -53,18 +56,25 @@ def bring_in(study: Study, draft: Draft) -> Study:
     pieces, people = _renamed(study, assembly, names)
     problems = [exclusion.reason for exclusion in draft.excluded]
     direct, pending = _sorted_out(study, pieces, problems)
-    fitted = _registered(study, assembly, names, pending, draft.spec, problems) if pending else {}
-    sets = _screened(study, direct, fitted, problems)
+    roles = {names[name]: found.role for name, found in assembly.structures.items()}
+    pending = _without_short_stacks(pending, roles, problems)
+
+    def sets_of(own: list[Piece], said: list[str]) -> list[ShapeSet]:
+        fitted = _registered(study, assembly, names, own, draft.spec, said) if own else {}
+        return _screened(study, direct, fitted, said)
+
+    sets = sets_of(pending, faults := list[str]())
+    if mirrored := mirror_images(study.shapes, sets) - {place[0] for place in direct}:
+        faults = [
+            f"By the RV's shape, the files of {listing(sorted(mirrored))} are mirror images of "
+            "the study's, so they were reflected to match."
+        ]
+        sets = sets_of(
+            [_reflected(p) if p.name.subject in mirrored else p for p in pending], faults
+        )
+    problems += faults
     if not sets:
-        found = ", ".join(
-            dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in draft.shapes.pieces)
-        )
-        wanted = ", ".join(shapes.name for shapes in study.select((), ()))
-        refusal = (
-            f"The files hold {found}, but the study has {wanted}. "
-            "Put the structure and the phase in each file's name."
-        )
-        raise InputError(" ".join(dict.fromkeys(problems)) or refusal)
+        raise InputError(" ".join(dict.fromkeys(problems)) or _mismatch(study, draft.shapes.pieces))
     if pending and study.originals is None:
         problems.append(
             "These shapes were registered here, but the study's came in a correspondence of their "
@@ -72,6 +82,42 @@ def bring_in(study: Study, draft: Draft) -> Study:
         )
     table = draft.table[0].reindex(list(people.values())).set_axis(list(people))
     return Study(table, tuple(sets), notes=tuple(dict.fromkeys(problems)))
+
+
+def _mismatch(study: Study, pieces: list[Piece]) -> str:
+    found = ", ".join(dict.fromkeys(" ".join(filter(None, piece.name[1:])) for piece in pieces))
+    wanted = ", ".join(shapes.name for shapes in study.select((), ()))
+    return (
+        f"The files hold {found}, but the study has {wanted}. "
+        "Put the structure and the phase in each file's name."
+    )
+
+
+def _reflected(piece: Piece) -> Piece:
+    own = piece.content
+    if isinstance(own, Mask):
+        return replace(piece, content=replace(own, affine=np.diag([1, -1, 1, 1]) @ own.affine))
+    return replace(piece, content=replace(own, vertices=own.vertices * np.array([1, -1, 1], "f4")))
+
+
+def _without_short_stacks(
+    pieces: list[Piece], roles: dict[str, Role], problems: list[str]
+) -> list[Piece]:
+    """Registration would fit the template to half a heart as closely as to a whole one."""
+    stacks, refused = defaultdict(list), set()
+    for piece in pieces:
+        if isinstance(piece.content, Mask) and roles[piece.name.structure].startswith("lv_"):
+            stacks[piece.name.subject, piece.name.phase].append(piece.content)
+    for (visit, phase), masks in stacks.items():
+        if (ratio := depth_over_width(masks)) and ratio < PERHAPS_SHORT:
+            is_sure = ratio < SURELY_SHORT
+            refused |= {(visit, phase)} if is_sure else set()
+            problems.append(
+                f"The LV of {visit}{phase and f' at {phase}'} is only {ratio:.2f} times as deep as "
+                f"it is wide, so its stack {'lacks' if is_sure else 'may lack'} slices. Check that "
+                "it runs from base to apex, and its slice spacing."
+            )
+    return [piece for piece in pieces if (piece.name.subject, piece.name.phase) not in refused]
 
 
 def _renamed(
@@ -187,12 +233,8 @@ def _fault(host: ShapeSet, vertices: Floats, is_direct: bool) -> str | None:
         return doubt[1]
     if host.faces.size:
         closure = close_surface(others[0], host.faces)
-        *usual, own = np.abs(volumes_and_areas(np.stack([*others, vertices]), closure)[0])
-        if not min(usual) / _MOST_VOLUME_RATIO < own < max(usual) * _MOST_VOLUME_RATIO:
-            return (
-                f"holds {own / 1000:.3g} mL, where {np.median(usual) / 1000:.3g} mL is usual. "
-                "Check its unit or spacing."
-            )
+        if scale := wrong_areas(volumes_and_areas(np.stack([*others, vertices]), closure)[1])[-1]:
+            return scale[1]
     return None
 
 

@@ -1,28 +1,44 @@
 """The shapes of an import, from the files' contents to sets in correspondence."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from analysis.data.masks import LabelMap
 from analysis.data.names import find_name, natural_order
 from analysis.data.progress import Progress
+from analysis.data.shapes import Mesh
 from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, counted, listing
 from analysis.intake.assembly import Assembly, assemble, phase_order
 from analysis.intake.completion import complete
+from analysis.intake.formats import Shape
+from analysis.intake.handedness import handedness_notes
 from analysis.intake.hearts import end_phases, without_impossible
+from analysis.intake.labels import PRESET_TITLES
 from analysis.intake.pairing import Names
 from analysis.intake.parallel import WORTH_WORKERS_S, Runner
 from analysis.intake.pieces import Piece, split_into_pieces
 from analysis.intake.reading import Reading
 from analysis.intake.roster import Roster, namings_of
+from analysis.intake.short_axis import heart_preset
 from analysis.intake.spec import ImportSpec
 from analysis.intake.tables import Sheet
 
 _SECONDS_A_PIECE = 0.07
+_MAPS_TRIED = 5
+
+
+def _in_space(shape: Shape, space: str) -> Shape:
+    if isinstance(shape, LabelMap) or shape.space in ("", space):
+        return shape
+    return replace(shape, vertices=shape.vertices * np.array([-1, -1, 1], "f4"), space=space)
 
 
 class ShapeDraft(Roster):
@@ -50,7 +66,14 @@ class ShapeDraft(Roster):
         if not shapes:
             reasons = [*self.reading.problems.values(), *(e.reason for e in self.join.refused)]
             raise InputError(f"No shape can be used. {reasons[0]}")
+        shapes = {key: _in_space(shape, self._space) for key, shape in shapes.items()}
         return list(split_into_pieces(shapes, self.names, self.spec, self.labels))
+
+    @cached_property
+    def _space(self) -> str:
+        """Label maps are read into RAS, so the meshes that come with them go there too."""
+        entries = self.reading.entries.values()
+        return "RAS" if any(isinstance(entry.shape, LabelMap) for entry in entries) else "LPS"
 
     @cached_property
     def assembly(self) -> Assembly:
@@ -70,7 +93,10 @@ class ShapeDraft(Roster):
     def is_split(self) -> bool:
         entries = self.reading.entries
         return self.labelled_meshes and any(
-            p.content is not entries[p.file].shape for p in self.pieces
+            isinstance(p.content, Mesh)
+            and p.content.face_labels is None
+            and getattr(entries[p.file].shape, "face_labels", None) is not None
+            for p in self.pieces
         )
 
     @cached_property
@@ -114,7 +140,34 @@ class ShapeDraft(Roster):
             notes.append(
                 f"Labels: {listing((f'{label} is {name}' for label, name in numbered), 12)}."
             )
-        return [*notes, *self.assembly.notes]
+        return [*notes, *self._space_notes(), *self._suggestions(), *self.assembly.notes]
+
+    def _space_notes(self) -> list[str]:
+        spaces = [
+            entry.shape.space
+            for entry in self.reading.entries.values()
+            if isinstance(entry.shape, Mesh) and entry.shape.faces.size
+        ]
+        if not (turned := sum(space not in ("", self._space) for space in spaces)):
+            return []
+        note = f"Turned {counted(turned, 'file')} to {self._space}, by the SPACE tag in each."
+        if untagged := spaces.count(""):
+            note += f" Those without a tag ({untagged:,}) are taken to be in {self._space} already."
+        return [note]
+
+    def _suggestions(self) -> list[str]:
+        if set(self.assembly.structures) != {"label_1", "label_2", "label_3"}:
+            return []
+        shapes = (entry.shape for entry in self.reading.entries.values())
+        maps = islice((shape for shape in shapes if isinstance(shape, LabelMap)), _MAPS_TRIED)
+        presets = Counter(heart_preset(own.masks) for own in maps)
+        return [
+            f"Labels 1, 2 and 3 look like a heart's, with 2 around the LV's cavity. For clinical "
+            f"measurements, set the label names to {PRESET_TITLES[preset]}, "
+            f"which is the preset {preset}."
+            for preset, count in presets.items()
+            if preset and count > presets.total() / 2
+        ]
 
     def finish(self, progress: Progress, checkpoints: Path | None) -> Study:
         """Mesh and register what needs it. The study's table is left empty."""
@@ -143,6 +196,9 @@ class ShapeDraft(Roster):
             done.originals,
             masks=done.masks,
         )
+        if self.spec.handedness:
+            study = study.with_handedness(self.spec.handedness)
+        notes += handedness_notes(study)
         for name, subjects in study.missing.items():
             notes.append(
                 f"{name} is missing in {counted(len(subjects), 'subject')}: {listing(subjects)}."

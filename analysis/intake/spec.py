@@ -32,6 +32,8 @@ class ImportSpec:
         Whether the labelled parts of a mesh become separate structures.
     unit
         The unit of the meshes' coordinates.
+    handedness
+        Whether the files hold "true" hearts or "mirrored" ones.
     keep
         Subjects to keep although they look mirrored, cut off, fragmented or wrongly scaled.
     register
@@ -87,6 +89,7 @@ class ImportSpec:
     region_column: str | None = None
     reading_column: str | None = None
     subject_columns: tuple[str, ...] = ()
+    handedness: Literal["true", "mirrored"] | None = None
 
     def __post_init__(self) -> None:
         least, most = VERTEX_LIMITS

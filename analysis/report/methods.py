@@ -1,16 +1,30 @@
 """A methods paragraph, written from the settings that a result really used."""
 
+from collections.abc import Collection
 from typing import Any
 
+from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
 from analysis.errors import counted, listing
 from analysis.figures.wording import group_label, variable
 from analysis.methods.statistics.reducers import Reduction
 from analysis.report.references import cite
+from analysis.workflows.account import Account, account_of
+from analysis.workflows.measure import MYOCARDIUM_G_PER_ML, measurements
 from analysis.workflows.setting import Setting
 
 _FITTED_ON = {"within": "within groups", "controls": "on the controls", "pooled": "on all subjects"}
+_PHASES = {END_DIASTOLE: "end diastole (ED)", END_SYSTOLE: "end systole (ES)"}
+_DEFINITIONS = {
+    "lv_mass_g": "Left ventricular (LV) mass is the wall's volume times "
+    f"{MYOCARDIUM_G_PER_ML} g/mL.",
+    "ventricular_mass_g": "Ventricular mass is the volume between the epicardium and both cavities "
+    f"times {MYOCARDIUM_G_PER_ML} g/mL.",
+    "lv_wall_mm": "Mean wall thickness is the LV wall's volume over its mid-wall area.",
+    "lv_sphericity": "Sphericity is the LV cavity's end-diastolic volume over that of a sphere "
+    "whose diameter is its long axis.",
+}
 
 
 def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
@@ -26,21 +40,26 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
         if sample.is_continuous
         else f"We compared {groups}"
     )
-    opening += f" in {counted(len(sample.ids), 'subject')}" + (
-        f" with {spec.subgroup}." if spec.subgroup else "."
-    )
+    opening += f" in {counted(len(sample.ids), 'subject')}"
+    if not sample.is_continuous:
+        opening += f" ({sample.values.sum():,} and {(~sample.values).sum():,})"
+    opening += f" with {spec.subgroup}." if spec.subgroup else "."
     if question == "balance":
         return [
             opening,
+            *_exclusions(account_of(result, sample)),
             "Balance was judged by standardised differences, with Mann-Whitney tests for numbers "
             "and Fisher's test for categories.",
         ]
     size = "scaled to one size" if spec.remove_size else "with size kept"
     sentences = [
         opening,
-        *correspondence(setting.study, setting.sets),
+        *_exclusions(account_of(result, sample)),
+        *correspondence(setting.study, setting.sets, sample.ids),
         f"Shapes were aligned by generalised Procrustes analysis {cite('procrustes')}, {size}.",
     ]
+    if setting.space.stage.handedness == "mirrored":
+        sentences.append("The files held mirror images, so the shapes were reflected for display.")
     if setting.space.variance_kept < 1 - 1e-4:
         sentences.append(
             f"They were reduced to {len(setting.space.axes)} principal axes, which hold "
@@ -61,6 +80,8 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
         sentences.append(_model(setting, reduction))
     if question in ("modes", "index", "patient"):
         sentences.append(_adjustment(spec.adjustment, len(reduction.basis), names, deflated))
+    if question in ("modes", "patient", "compare", "side_by_side", "confounders", "stress"):
+        sentences += _definitions(setting)
     match question:
         case "modes":
             adjusted = f", adjusted for {names}" if names and spec.adjustment != "none" else ""
@@ -68,7 +89,8 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
                 f"Performance was estimated {validated}"
                 + (", less the optimism of picking the model from a grid." if spec.picked else "."),
                 f"Differences are least-squares coefficients{adjusted}, with 95 % intervals from "
-                f"HC2 errors and Bell-McCaffrey degrees of freedom {cite('robust_errors')}.",
+                "heteroscedasticity-consistent (HC2) standard errors and Bell-McCaffrey degrees of "
+                f"freedom {cite('robust_errors')}.",
                 f"The overall difference in shape was tested by {spec.permutations:,} "
                 "studentised sign flips.",
             ]
@@ -151,7 +173,7 @@ def outlier_methods(result: Any) -> list[str]:
         else ""
     )
     return [
-        *correspondence(study, sets),
+        *correspondence(study, sets, study.subjects),
         f"Each organ was described by {described}{removed}.",
         f"The standardised descriptors were embedded by {mcia}principal component analysis "
         "and t-SNE "
@@ -164,16 +186,31 @@ def outlier_methods(result: Any) -> list[str]:
     ]
 
 
-def correspondence(study: Study, sets: tuple[ShapeSet, ...]) -> list[str]:
+def _exclusions(account: Account) -> list[str]:
+    (_, everyone), *steps, _ = account.flow
+    if not steps:
+        return []
+    counts = "; ".join(f"{count:,} {step[0].lower()}{step[1:]}" for step, count in steps)
+    return [f"Of the {everyone:,} subjects in the files, the others were not analysed ({counts})."]
+
+
+def _definitions(setting: Setting) -> list[str]:
+    taken = measurements(setting.study, setting.sets, setting.space.sizes)
+    return [sentence for name, sentence in _DEFINITIONS.items() if name in taken]
+
+
+def correspondence(study: Study, sets: tuple[ShapeSet, ...], ids: Collection[str]) -> list[str]:
     structures = listing(dict.fromkeys(study.label_of(own.structure) for own in sets), 50)
-    phases = listing(dict.fromkeys(own.phase for own in sets if own.phase), 50)
+    phases = list(dict.fromkeys(_PHASES.get(own.phase, own.phase) for own in sets if own.phase))
     vertices = sum({own.structure: own.vertices.shape[1] for own in sets}.values())
     kind = "vertices" if any(own.faces.size for own in sets) else "landmarks"
-    what = f"{structures}{f' at {phases}' if phases else ''} ({vertices:,} {kind})"
-    chosen = {(own.structure, own.phase) for own in sets}
-    registered = sum(
-        own.fit_mm is not None and own.place[1:] in chosen for own in study.inspections
-    )
+    size = f"{vertices:,} {kind}"
+    if len(phases) > 1:
+        size += f" at each phase, {sum(own.vertices.shape[1] for own in sets):,} in all"
+    what = f"{structures}{f' at {listing(phases, 50)}' if phases else ''}, with {size}"
+    analysed = set(ids)
+    chosen = {(i, own.structure, own.phase) for own in sets for i in own.ids if i in analysed}
+    registered = sum(own.fit_mm is not None and own.place in chosen for own in study.inspections)
     if not registered:
         return [f"The shapes were {what}, supplied in point correspondence."]
     meshed = "Label maps were meshed by marching cubes, and " if study.masks else "In all, "

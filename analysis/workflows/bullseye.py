@@ -13,13 +13,14 @@ from analysis.workflows.setting import Setting
 class Wall:
     """Maps (3 * n_vertices, 17) from all vertices to each segment's mean, in mm.
 
-    `is_oriented` is false where no RV says which side the septum is on.
+    `segments` are their names. `is_oriented` is false where no RV says which side the septum is on.
     """
 
     phase: str
     thickness: Floats
     outwards: Floats
     is_oriented: bool
+    segments: tuple[str, ...]
 
 
 def wall_of(setting: Setting) -> Wall | None:
@@ -56,6 +57,13 @@ def wall_of(setting: Setting) -> Wall | None:
     thickness, mid_wall = (
         own.reshape(-1, len(SEGMENTS)) for own in (outside - inside, (outside + inside) / 2)
     )
-    return Wall(
-        phase, thickness, mid_wall, any(shapes.role == "rv" for shapes in setting.study.shapes)
-    )
+    has_rv = any(shapes.role == "rv" for shapes in setting.study.shapes)
+    names = SEGMENTS if space.stage.handedness else tuple(map(_unsided, SEGMENTS))
+    return Wall(phase, thickness, mid_wall, has_rv, names)
+
+
+def _unsided(segment: str) -> str:
+    for number, stem in enumerate(("anter", "infer"), 1):
+        segment = segment.replace(f"{stem}ior", f"side {number}")
+        segment = segment.replace(f"{stem}o", f"side {number} ")
+    return segment

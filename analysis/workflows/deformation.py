@@ -7,7 +7,7 @@ import numpy as np
 from analysis.data.arrays import Floats
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
-from analysis.workflows.measure import Measurement, Sizes, measurements, sizes_of
+from analysis.workflows.measure import Measurement, Sizes, impossibility, measurements, sizes_of
 from analysis.workflows.shape_space import ShapeSpace
 
 # Along a line, volume is a cubic and so is fitted exactly; area and length are very nearly so.
@@ -27,11 +27,14 @@ class Deformation:
         In mm.
     curves
         Each measurement's values at `positions`.
+    origin
+        The position that changes are told from: the controls' mean, for a group difference.
     """
 
     step: Floats
     reach: float
     curves: dict[str, Measurement]
+    origin: float = 0.0
 
     @property
     def positions(self) -> Floats:
@@ -39,6 +42,12 @@ class Deformation:
 
     def value(self, measurement: str, position: float) -> float:
         return float(np.interp(position, self.positions, self.curves[measurement].values))
+
+    def impossibility(self, position: float) -> str:
+        """Why no anatomy has the shape there, or nothing. A line runs on where anatomy ends."""
+        return impossibility(
+            {name: self.value(name, position) for name in self.curves}, self.curves
+        )
 
     def response(self) -> dict[str, float]:
         """Each measurement's change, in percent, one step from the mean."""

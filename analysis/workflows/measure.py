@@ -1,7 +1,7 @@
 """How large is each subject's anatomy? Volumes and areas, and a heart's clinical measurements."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -162,10 +162,40 @@ def measurements(
     return found
 
 
+def impossibility(values: Mapping[str, float], kinds: Mapping[str, Measurement]) -> str:
+    """What no anatomy allows among one shape's measurements, or nothing."""
+    for name, own in kinds.items():
+        # A surface that isn't closed may have no volume to begin with.
+        if own.unit in ("mL", "g") and values[name] <= 0 < np.median(own.values):
+            return f"{own.label} is not above zero"
+    for side in ("lv", "rv"):
+        if values.get(f"{side}_esv_ml", 0) > values.get(f"{side}_edv_ml", np.inf):
+            return f"{side.upper()} ESV exceeds EDV"
+    return ""
+
+
+def _of_everyone(study: Study) -> dict[str, Measurement]:
+    sizes = zip(study.shapes, cohort_sizes(study, study.shapes), strict=True)
+    return measurements(study, study.shapes, [_by_subject(study, *pair) for pair in sizes])
+
+
+def measurement_titles(study: Study) -> dict[str, str]:
+    """The columns of `measure` as people write them, but for structures that have no shape."""
+    return {
+        name: f"{own.label} ({own.unit})" if own.unit else own.label
+        for name, own in _of_everyone(study).items()
+    }
+
+
+def measurement_table(study: Study) -> pd.DataFrame:
+    """`measure` for a reader: if anyone is excluded, a last column gives the reasons."""
+    table, reasons = measure(study), {out.subject: out.reason for out in study.withheld}
+    return table.assign(excluded=[reasons.get(i, "") for i in table.index]) if reasons else table
+
+
 def measure(study: Study) -> pd.DataFrame:
     """One row a subject and one column a measurement; NaN where a subject lacks the surface."""
-    sizes = zip(study.shapes, cohort_sizes(study, study.shapes), strict=True)
-    found = measurements(study, study.shapes, [_by_subject(study, *pair) for pair in sizes])
+    found = _of_everyone(study)
     table = pd.DataFrame({name: m.values for name, m in found.items()}, index=study.table.index)
     unshaped: dict[str, dict[str, float | None]] = defaultdict(dict)
     for own in study.inspections:

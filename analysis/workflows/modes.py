@@ -28,12 +28,25 @@ from analysis.workflows.model_grid import model_grid
 from analysis.workflows.result import answers
 from analysis.workflows.setting import REACH_SD, Setting
 
+_FIGURES_SD = 2.0
+
 
 @answers
 def run(study: Study, spec: ModeSpec) -> ModeResult:
     """Fit and validate. The study is aligned and reduced on the first call only."""
     analysis = ModeAnalysis(study, spec)
     return ModeResult(analysis.picture(), analysis.evidence())
+
+
+def beyond_anatomy(mode: Deformation) -> list[str]:
+    """For each direction in which the mode leaves anatomy as far out as figures show it."""
+    notes = []
+    for sign in (1, -1):
+        for position in sign * np.linspace(0.1, _FIGURES_SD, 20):
+            if why := mode.impossibility(position):
+                notes.append(f"From {position:+.1f} SD, the mode's shapes are impossible: {why}.")
+                break
+    return notes
 
 
 class ModeAnalysis(Setting):
@@ -58,6 +71,10 @@ class ModeAnalysis(Setting):
             }
         parts = list(zip(self.sets, self.space.spans, self.space.templates, strict=True))
         n_case = len(values) if sample.is_continuous else int(values.sum())
+        if not sample.is_continuous:
+            # The groups' means lie one difference apart, about the mean of both.
+            origin = -n_case / len(values)
+            deformations["difference"] = replace(deformations["difference"], origin=origin)
         return ModePicture(
             spec=self.spec,
             outcome=sample.outcome,
@@ -92,7 +109,7 @@ class ModeAnalysis(Setting):
             variance_shares=shares,
             differences=self.differences(),
             left_out=sample.left_out,
-            notes=(*sample.notes, *self._notes(model)),
+            notes=(*sample.notes, *self._notes(model), *beyond_anatomy(deformations["mode"])),
         )
 
     def evidence(self) -> ModeEvidence:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from analysis.data.arrays import Floats
 from analysis.data.body_size import one_row
-from analysis.data.confounders import encode_one
-from analysis.data.names import find_name, words
+from analysis.data.confounders import encode_one, value_in
+from analysis.data.groups import REST
+from analysis.data.names import find_name, folded, words
 from analysis.data.study import Exclusion, Study
 from analysis.errors import InputError, listing
-from analysis.methods.geometry.segments import SEGMENTS
 from analysis.methods.statistics.norms import Norm
 from analysis.methods.statistics.validation import cross_validate, share_below
 from analysis.workflows.bullseye import wall_of
@@ -21,7 +21,7 @@ from analysis.workflows.deformation import Deformation
 from analysis.workflows.measure import Measurement, measurements, sizes_of
 from analysis.workflows.mode_result import ModePicture
 from analysis.workflows.mode_spec import PatientSpec
-from analysis.workflows.modes import ModeAnalysis
+from analysis.workflows.modes import ModeAnalysis, beyond_anatomy
 from analysis.workflows.result import Result, answers
 from analysis.workflows.shape_space import aligned_to
 
@@ -48,7 +48,10 @@ class Standing:
 
 @dataclass(frozen=True)
 class Visit:
-    """`percentiles` are by group; they are None outside the cohort's confounders or shapes."""
+    """`percentiles` are by group; they are None outside the cohort's confounders or shapes.
+
+    `group` is their value of the outcome, if known, and `confounders` those they were scored at.
+    """
 
     name: str
     score: float
@@ -57,6 +60,8 @@ class Visit:
     measurements: dict[str, Standing]
     thickness: dict[str, Standing]
     outwards: dict[str, Standing]
+    group: str | None
+    confounders: dict[str, str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,6 +93,8 @@ class PatientResult(Result):
             }
             return {
                 "subject": visit.name,
+                "group": visit.group,
+                "confounders": visit.confounders,
                 "score": visit.score,
                 "percentile": visit.percentiles[self.picture.control],
                 "percentiles": visit.percentiles,
@@ -130,7 +137,7 @@ def patient(
             notes.append(str(problem))
     visit, offset, terms = found[shown]
     shapes, vertex_z = scorer.drawn(visit, offset, terms)
-    notes += _cautions(source, shown, analysis)
+    notes += _cautions(source, visit, analysis)
     if len(visits) > 1 and _visit_column(source) is None:
         notes.append("The visits are in the order of their names. A visit column would order them.")
     if visit.beyond:
@@ -144,7 +151,14 @@ def patient(
             "The study has no RV, so the bullseye's septum is assumed to lie towards -x of "
             "the files."
         )
-    picture = replace(scorer.picture, deformations=shapes)
+    if scorer.wall and not scorer.picture.stage.handedness:
+        notes.append(
+            "Nothing shows which wall is anterior and which inferior, so the bullseye may be "
+            "upside down. If you know, set the hearts' handedness at import."
+        )
+    of_the_mode = beyond_anatomy(scorer.picture.deformations["mode"])
+    kept = tuple(note for note in scorer.picture.notes if note not in of_the_mode)
+    picture = replace(scorer.picture, deformations=shapes, notes=kept)
     return PatientResult(
         spec,
         picture,
@@ -156,13 +170,20 @@ def patient(
     )
 
 
-def _cautions(study: Study, subject: str, analysis: ModeAnalysis) -> list[str]:
+def _cautions(study: Study, visit: Visit, analysis: ModeAnalysis) -> list[str]:
     """Why this comparison may not be the one that was meant."""
+    subject, sample = visit.name, analysis.sample
     notes = [
         f"{subject} is excluded from the study's analyses: {out.reason}"
         for out in study.withheld
         if out.subject == subject
     ]
+    compared = {folded(sample.case), folded(sample.control)}
+    if visit.group and not compared & {folded(visit.group), folded(REST)}:
+        notes.append(
+            f"{subject} is in neither compared group: their {sample.outcome} is {visit.group}. "
+            f"The index only tells {sample.case} from {sample.control}."
+        )
     if subgroup := analysis.spec.subgroup:
         notes.append(f"They are compared only with subjects of {subgroup}; check that this fits.")
     return notes
@@ -200,7 +221,8 @@ def _shapes_of(source: Study, subject: str, analysis: ModeAnalysis) -> list[Floa
         raise InputError(
             f"{subject} lacks {listing(lacking)}. Add it, or choose other structures or phases."
         )
-    return [own[s.structure, s.phase].of((subject,))[0] for s in analysis.sets]
+    reflection = analysis.space.stage.reflection
+    return [own[s.structure, s.phase].of((subject,))[0] * reflection for s in analysis.sets]
 
 
 class _Scorer:
@@ -251,8 +273,10 @@ class _Scorer:
         own = measurements(analysis.study, analysis.sets, sizes)
         standings = {key: self._standing(own[key], key, terms) for key in own}
         thickness, outwards = self._by_segment(offset, terms)
+        group = value_in(row, sample.outcome) or None
+        given = {column: value_in(row, column) for column in sample.confounders}
         return (
-            Visit(name, score, percentiles, beyond, standings, thickness, outwards),
+            Visit(name, score, percentiles, beyond, standings, thickness, outwards, group, given),
             offset,
             terms,
         )
@@ -288,6 +312,7 @@ class _Scorer:
     def _by_segment(self, offset: Floats, terms: Floats) -> list[dict[str, Standing]]:
         """Thickness is given whole, and position from where it is expected."""
         found: list[dict[str, Standing]] = [{}, {}]
+        names = self.wall.segments if self.wall else ()
         for number, (of_vertices, of_axes) in enumerate(self.segment_maps):
             norm, values = (
                 self._norm(self.analysis.shapes @ of_axes, terms),
@@ -295,9 +320,7 @@ class _Scorer:
             )
             shift = -norm.expected if number else self.analysis.space.mean.ravel() @ of_vertices
             figures = np.column_stack([values, norm.expected, *norm.range()]) + shift[:, None]
-            for name, row, z in zip(
-                SEGMENTS, figures.tolist(), norm.z(values).tolist(), strict=True
-            ):
+            for name, row, z in zip(names, figures.tolist(), norm.z(values).tolist(), strict=True):
                 found[number][name] = Standing(name, "mm", row[0], row[1], row[2], row[3], z)
         return found
 

@@ -72,8 +72,8 @@ class ShapeSpace:
 
 def shape_space(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> ShapeSpace:
     key = (
-        f"space {[(s.name, s.digest, s.role, s.body) for s in sets]} {remove_size} "
-        f"{_withheld(study)}"
+        f"space {[(s.name, s.digest, s.role, s.body, s.handedness) for s in sets]} "
+        f"{remove_size} {_withheld(study)}"
     )
     return memo_of(study).get(key, ShapeSpace, lambda: _build(study, sets, remove_size))
 
@@ -81,7 +81,7 @@ def shape_space(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> 
 def aligned_to(
     space: ShapeSpace, sets: tuple[ShapeSet, ...], parts: list[Floats], remove_size: bool
 ) -> Floats:
-    """One more subject's vertices, given for each set, aligned to the space's mean."""
+    """One more subject's vertices, given for each set and reflected, aligned to the mean."""
     aligned, spans = np.empty_like(space.mean), space.spans
     for members in _blocks(sets):
         rows = np.r_[tuple(spans[i] for i in members)]
@@ -160,9 +160,12 @@ def _build(study: Study, sets: tuple[ShapeSet, ...], remove_size: bool) -> Shape
         own.mapped(itemgetter(shapes.rows_of(ids)))
         for shapes, own in zip(sets, cohort_sizes(study, sets), strict=True)
     ]
+    # A reflection keeps every distance, so the coordinates hold for the reflected axes.
+    axes *= np.tile(stage.reflection, len(mean))
+    templates = [template.reflected(stage.reflection) for template in templates]
     return ShapeSpace(
         ids,
-        mean[order],
+        mean[order] * stage.reflection,
         axes,
         coordinates,
         kept,

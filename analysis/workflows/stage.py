@@ -1,13 +1,14 @@
 """Where a study's shapes stand when drawn. No statistic depends on it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.data.arrays import Floats
-from analysis.data.shapes import ShapeSet
+from analysis.data.shapes import Handedness, ShapeSet
 from analysis.data.study import Study
+from analysis.intake.handedness import handedness_of
 from analysis.methods.geometry.axes import principal_axes, upright_rotation
 from analysis.methods.geometry.procrustes import placed_on
 from analysis.workflows.template import template_of
@@ -17,8 +18,8 @@ from analysis.workflows.template import template_of
 class Stage:
     """The same for every analysis of a study, so that the picture never jumps.
 
-    Shapes are centred on the origin. A heart stands base up (+z) with its RV towards -x; a 2-D
-    shape faces the viewer; anything else is in LPS, and so faces the viewer too.
+    Shapes are centred on the origin. A heart stands base up (+z) with its RV towards -x and
+    its front towards -y; a 2-D shape faces the viewer; anything else is in LPS, and so does too.
 
     Attributes
     ----------
@@ -28,16 +29,30 @@ class Stage:
         The long axis, the width and the depth, which set the cross-sections.
     pivot : (3,)
         The point through which the cross-sections first pass.
+    handedness
+        Of the hearts in the files. Mirrored ones are turned the right way round. With None, either
+        of a heart's sides could be its front.
     """
 
     is_heart: bool
     radius: float
     axes: Floats
     pivot: Floats
+    handedness: Handedness | None = None
+
+    @property
+    def views(self) -> str:
+        """Which names its standard views have."""
+        return "other" if not self.is_heart else "heart" if self.handedness else "unsided"
+
+    @property
+    def reflection(self) -> Floats:
+        """The factors that turn the files' shapes the right way round."""
+        return np.array([1, -1 if self.handedness == "mirrored" else 1, 1], np.float32)
 
 
 def set_stage(study: Study, sets: tuple[ShapeSet, ...]) -> tuple[Stage, list[Floats]]:
-    """The study's stage, and the place on it of each of these sets' templates."""
+    """The study's stage, and the place on it of each set's template, before reflection."""
     tally = Counter(subject for shapes in study.shapes for subject in shapes.ids)
     fullest = max(study.subjects, key=lambda subject: tally[subject])
 
@@ -71,5 +86,7 @@ def set_stage(study: Study, sets: tuple[ShapeSet, ...]) -> tuple[Stage, list[Flo
     upright = everything @ rotation
     centre = (upright.min(axis=0) + upright.max(axis=0)) / 2
     radius = float(np.linalg.norm(upright - centre, axis=1).max())
-    stage = Stage(ventricle is not None, radius, axes, pivot @ rotation - centre)
+    handedness = handedness_of(study) if ventricle else None
+    stage = Stage(ventricle is not None, radius, axes, pivot @ rotation - centre, handedness)
+    stage = replace(stage, pivot=stage.pivot * stage.reflection)
     return stage, [placed(shapes) @ rotation - centre for shapes in sets]

@@ -26,6 +26,22 @@ class Template:
     base: Ints | None = None
     wall: Closure | None = None
 
+    def reflected(self, factors: Floats) -> "Template":
+        """A mirror image's triangles are wound the other way, to face outwards still."""
+        if factors.prod() > 0:
+            return self
+
+        def rewound(closure: Closure) -> Closure:
+            faces, caps = (own[:, [0, 2, 1]] for own in (closure.faces, closure.caps))
+            return replace(closure, faces=faces, caps=caps)
+
+        return replace(
+            self,
+            vertices=self.vertices * factors,
+            closure=rewound(self.closure),
+            wall=self.wall and rewound(self.wall),
+        )
+
 
 _templates: WeakKeyDictionary[ShapeSet, Template] = WeakKeyDictionary()
 

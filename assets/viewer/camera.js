@@ -3,6 +3,7 @@ CohortShape.Camera = class {
   static HOME = { azimuth: -0.12, elevation: 0.42 };
   static VIEWS = {
     heart: { Anterior: [0, 0], Inferior: [180, 0], "RV side": [-90, 0], "LV side": [90, 0], Base: [0, 90], Apex: [0, -90] },
+    unsided: { "Side 1": [0, 0], "Side 2": [180, 0], "RV side": [-90, 0], "LV side": [90, 0], Base: [0, 90], Apex: [0, -90] },
     other: { Front: [0, 0], Back: [180, 0], Right: [-90, 0], Left: [90, 0], Top: [0, 90], Bottom: [0, -90] },
   };
 

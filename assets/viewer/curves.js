@@ -5,8 +5,10 @@ CohortShape.Curves = class {
     this.plot = element("div", { className: "plot" });
     this.cursor = element("div", { className: "cursor" });
     this.readout = element("dl", { className: "readout" });
+    this.basis = element("span");
+    this.warning = element("strong", { className: "impossible" });
     this.chart = element("div", { className: "chart" }, this.plot, this.cursor);
-    this.element = element("div", { className: "curves" }, this.readout, this.chart, CohortShape.saveButtons());
+    this.element = element("div", { className: "curves" }, this.readout, element("p", { className: "basis" }, this.basis, this.warning), this.chart, CohortShape.saveButtons());
     new ResizeObserver(() => this.figure && this.plot.offsetParent && this.redraw()).observe(this.chart);
   }
 
@@ -28,11 +30,17 @@ CohortShape.Curves = class {
     const { element, signed } = CohortShape;
     this.share = share;
     this.placeCursor();
+    const last = deformation.impossible.length - 1;
+    const indexOf = (along) => ((along + 1) / 2) * last;
+    const valueAt = (values, along) => {
+      const below = Math.min(Math.floor(indexOf(along)), last - 1);
+      return values[below] + (indexOf(along) - below) * (values[below + 1] - values[below]);
+    };
+    this.basis.textContent = deformation.fixed ? "" : `Changes are from ${deformation.baseline}.`;
+    this.warning.textContent = deformation.impossible[Math.round(indexOf(share))];
     const entries = deformation.curves.map(({ label, unit, colour, values }) => {
-      const at = ((share + 1) / 2) * (values.length - 1);
-      const below = Math.min(Math.floor(at), values.length - 2);
-      const value = values[below] + (at - below) * (values[below + 1] - values[below]);
-      const change = 100 * (value / values[(values.length - 1) / 2] - 1);
+      const value = valueAt(values, share);
+      const change = 100 * (value / valueAt(values, deformation.origin / deformation.reach) - 1);
       const amount = `${Math.abs(value) >= 10 ? value.toFixed(1) : value.toPrecision(3)} ${unit} `;
       const percent = element("span", {}, Number.isFinite(change) ? `${signed(change, 1)} %` : "");
       const entry = element("div", {}, element("dt", {}, label), element("dd", {}, amount, percent));

@@ -27,7 +27,7 @@ CohortShape.Surfaces = class {
     // Two phases side by side are drawn smaller, to share the room of one.
     const placed = (points, beside) => (beside ? points.map((own, axis) => own.map((value) => 0.6 * value + (axis ? 0 : beside))) : points);
     const traces = shapes.map(({ surface, points, values, beside }) => {
-      const value = colours ? `<br>%{${surface.faces.length ? "intensity" : "marker.color"}:.2f} ${colours.meaning}` : "";
+      const value = colours && !colours.neutral ? `<br>%{${surface.faces.length ? "intensity" : "marker.color"}:.2f} ${colours.meaning}` : "";
       const hover = { meta: [asText(surface.label)], hovertemplate: `%{meta[0]}${value}<extra></extra>` };
       if (!surface.faces.length) {
         const tint = colours ? { color: values, colorscale: colours.scale, cmin: colours.low, cmax: colours.high } : { color: surface.colour };
@@ -82,8 +82,12 @@ CohortShape.Surfaces = class {
   }
 
   /** Save what is on show, with a title and a colour bar, on white. */
-  download(title, meaning, filename) {
-    const colorbar = { title: { text: meaning, side: "right" }, len: 0.6, thickness: 14, outlinewidth: 0, x: 0.9 };
+  download(title, colours, filename) {
+    const colorbar = { title: { text: colours?.meaning, side: "right" }, len: 0.6, thickness: 14, outlinewidth: 0, x: 0.9 };
+    if (colours?.neutral) {
+      const ticks = [0, colours.high / 2, colours.high];
+      Object.assign(colorbar, { tickvals: [colours.low / 2, ...ticks], ticktext: ["not significant", ...ticks.map(String)] });
+    }
     const data = this.plot.data.map((trace, index) => (index === 0 && trace.intensity ? { ...trace, showscale: true, colorbar } : trace));
     const heading = { text: CohortShape.asText(title), y: 0.96, font: { size: 17 } };
     const layout = { ...this.plot.layout, title: heading, paper_bgcolor: "#fff", font: { ...this.plot.layout.font, color: "#222" } };

@@ -9,7 +9,8 @@ CohortShape.Toolbar = class {
     this.slider.oninput = () => {
       const share = this.slider.value / 3;
       viewer.pause();
-      viewer.moveTo(share);
+      // A group's mean seldom lies on a step, so it takes the nearest one's place.
+      viewer.moveTo(viewer.groupShares.find((own) => share && 3 * Math.abs(own - share) < this.slider.step / 2) ?? share);
     };
     this.ends = [element("span", { className: "end control" }), element("span", { className: "end case" })];
     const scale = this.segments("Curves", "scale", { relative: "Relative", absolute: "Absolute" });
@@ -30,11 +31,11 @@ CohortShape.Toolbar = class {
     const { viewer } = this;
     [this.ends[1].textContent, this.ends[0].textContent] = scene.groups;
     this.value.hidden = !(scene.scale && scene.deformations.difference);
-    const described = JSON.stringify(scene.surfaces.map(({ structure, phase }) => [structure, phase]));
+    const described = JSON.stringify([scene.stage.views, scene.surfaces.map(({ structure, phase }) => [structure, phase])]);
     if (described === this.described) return;
     this.described = described;
 
-    const views = Camera.VIEWS[scene.stage.isHeart ? "heart" : "other"];
+    const views = Camera.VIEWS[scene.stage.views];
     const view = this.menu("Standard views", ["View…", ...Object.keys(views), "Reset"].map((name) => [name, name]), (name) => {
       viewer.camera.reset();
       if (views[name]) viewer.camera.lookFrom(views[name]);

@@ -12,7 +12,7 @@ CohortShape.Viewer = class {
    */
   constructor({ panes = ["mode", "difference"], compared = false, onChoose = null, onNeedCertainty = null }) {
     const { element, Camera, Pane, Toolbar } = CohortShape;
-    Object.assign(this, { compared, onChoose, onNeedCertainty, share: 2 / 3, playing: false, deformations: {}, hidden: new Set(), shifts: [0, 0] });
+    Object.assign(this, { compared, onChoose, onNeedCertainty, share: 2 / 3, moved: false, playing: false, deformations: {}, hidden: new Set(), shifts: [0, 0] });
     this.options = { colour: "signed", cut: "none", ghost: false, sections: !compared, bands: false, scale: "relative", phase: "" };
     this.stale = new Set();
     this.camera = new Camera(() => this.invalidate("camera"));
@@ -48,6 +48,8 @@ CohortShape.Viewer = class {
     if (!choices.includes(this.options.phase)) this.options.phase = this.phases[0];
     this.deformations = Object.fromEntries(Object.entries(scene.deformations).map(([key, data]) => [key, this.unpacked(data)]));
     this.element.classList.toggle("fixed", Object.values(this.deformations).every(({ fixed }) => fixed));
+    // Until the slider is moved, it stands where the difference is the cases' own mean.
+    if (!this.moved) this.share = this.groupShares[1] ?? 2 / 3;
     if (this.deformations.patient && !known.length) this.options.colour = "z";
     // A pane whose confounder is gone shows the next one instead.
     scene.panes?.forEach((key, index) => this.panes[index].deformation || (this.panes[index].key = key));
@@ -58,6 +60,12 @@ CohortShape.Viewer = class {
     this.toolbar.describe(scene);
     this.stir();
     return this.invalidate("captions", "shapes", "curves");
+  }
+
+  /** Where on the slider the controls' and the cases' means lie, if there are groups. */
+  get groupShares() {
+    const { difference } = this.deformations;
+    return difference?.marks.map(([position]) => position / difference.reach) ?? [];
   }
 
   showSubject(data) {
@@ -79,9 +87,8 @@ CohortShape.Viewer = class {
 
   showCertainty(certainty) {
     const { difference } = this.deformations;
-    const differs = CohortShape.unpack(certainty.differs);
     this.certainty = certainty;
-    difference.differs = difference.size.map((size, vertex) => size * differs[vertex]);
+    difference.differs = CohortShape.unpack(certainty.differs);
     difference.largest.differs = difference.largest.size;
     return this.invalidate("shapes", "curves");
   }
@@ -122,7 +129,7 @@ CohortShape.Viewer = class {
 
   /** `share` runs from -1 to 1 over each deformation's reach. */
   moveTo(share) {
-    this.share = share;
+    Object.assign(this, { share, moved: true });
     this.stir();
     return this.invalidate("shapes");
   }
@@ -167,7 +174,7 @@ CohortShape.Viewer = class {
   }
 
   play() {
-    this.playing = true;
+    this.playing = this.moved = true;
     this.started = performance.now() - (Math.asin(this.share) / (2 * Math.PI)) * CohortShape.Viewer.PERIOD_MS;
     this.invalidate("shapes");
   }
@@ -216,7 +223,9 @@ CohortShape.Viewer = class {
   /** The short-axis (0) or long-axis (1) plane. */
   plane(index) {
     const { radius, pivot, axes: [length, width, depth] } = this.stage;
-    const [normal, up] = index ? [depth.map((value) => -value), length] : [length, depth];
+    const front = depth.map((value) => -value);
+    // A heart's short axis is seen from the apex, as a scan's and the bullseye are.
+    const [normal, up] = index ? [front, length] : [length, this.stage.views === "other" ? depth : front];
     const shift = this.shifts[index];
     return { normal, up, right: width, shift, offset: CohortShape.geometry.dot(normal, pivot) + shift * radius };
   }
@@ -225,21 +234,22 @@ CohortShape.Viewer = class {
     return this.options.cut === "none" ? null : this.plane(Number(this.options.cut));
   }
 
-  ghostShapes() {
-    this.ghosts ??= { shapes: this.shapesAt(this.mean, 0, { coarse: true }) };
-    return this.ghosts.shapes;
+  /** The shape that a deformation is told from: the mean, or the controls' for a group difference. */
+  ghostOf({ step, origin }) {
+    this.ghosts ??= {};
+    return (this.ghosts[origin] ??= { shapes: this.shapesAt(step, origin, { coarse: true }) });
   }
 
-  /** Rings of the mean shape. Transparent faces would be drawn out of order. */
-  ghostRings() {
+  /** Rings of that shape. Transparent faces would be drawn out of order. */
+  ghostRings(deformation) {
     const { geometry } = CohortShape;
-    const shapes = this.ghostShapes();
-    if (!this.ghosts.rings) {
+    const ghost = this.ghostOf(deformation);
+    if (!ghost.rings) {
       const levels = Array.from({ length: 15 }, (_, index) => ((index - 7) / 7.5) * this.stage.radius);
       const planes = [this.plane(1), ...levels.map((offset) => ({ normal: this.stage.axes[0], offset }))];
-      this.ghosts.rings = planes.flatMap((plane) => shapes.flatMap(({ surface, points }) => geometry.slice(points, surface.faces, plane)));
+      ghost.rings = planes.flatMap((plane) => ghost.shapes.flatMap(({ surface, points }) => geometry.slice(points, surface.faces, plane)));
     }
-    return this.ghosts.rings;
+    return ghost.rings;
   }
 
   /** Ask for a frame. Requests that come faster than frames are drawn share one. */

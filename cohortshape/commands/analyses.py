@@ -26,18 +26,20 @@ def measure(
     """
     from analysis.report.results import write_files
     from analysis.report.tables import TABLE_FORMATS, table_bytes
-    from analysis.workflows.measure import measure as measure_study
+    from analysis.workflows.measure import measurement_table
 
-    table = measure_study(shared.open().open(study))
+    table = measurement_table(opened := shared.open().open(study))
     if out:
         write_files({f"measurements.{own}": table_bytes(table, own) for own in TABLE_FORMATS}, out)
     if shared.json:
         return print_json({"rows": table.reset_index().to_dict("records")})
-    summary = table.agg(["count", "mean", "std", "min", "max"]).T.iterrows()
+    kept = table.drop([own.subject for own in opened.withheld]).select_dtypes("number")
+    summary = kept.agg(["count", "mean", "std", "min", "max"]).T.iterrows()
     rows = [
         [str(name), *(f"{value:.5g}".replace("nan", "") for value in row)] for name, row in summary
     ]
     print_table([["Measurement", "Subjects", "Mean", "SD", "Least", "Most"], *rows])
+    print_list("Excluded", (f"{own.subject}: {own.reason}" for own in opened.withheld))
 
 
 def quality(

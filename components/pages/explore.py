@@ -18,6 +18,8 @@ from analysis.workspace.workspace import Workspace
 from components.settings import analysis_page, asked
 from components.widgets import Query, card, required, script
 
+_NAMED: dict[str, Any] = {"aria-label": "Table of differences"}
+
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
     evidence = card(
@@ -35,7 +37,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     differences = card(
         "Differences",
         "From the subjects' own measurements, not from the mode.",
-        html.Div(id="differences"),
+        html.Div(id="differences", tabIndex=0, role="region", **_NAMED),
     )
     finding: list[Any] = [
         html.Span("Aligning the shapes…", id="finding"),
@@ -66,7 +68,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             "opening": opening,
             "changes": changes,
             "remarks": [*wording.left_out(picture), *picture.notes],
-            "differences": wording.difference_rows(picture),
+            "differences": wording.difference_rows(picture, distinct=True),
         }
 
     @app.callback(Output("evidence", "data"), Input("drawn", "data"), prevent_initial_call=True)

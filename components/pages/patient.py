@@ -47,8 +47,8 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             [html.Div([*who, zone, printing], className="row who")],
         )
     # Typed values stay out of the address, and so out of the browser's history.
-    fields = [
-        dmc.NumberInput(
+    fields = {
+        column: dmc.NumberInput(
             id={"given": column}, label=column, debounce=400, hideControls=True, size="xs", w=90
         )
         if column_type(study.table[column]) == "number"
@@ -60,7 +60,10 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             w=120,
         )
         for column in usable_columns(study)[:_MOST_FIELDS]
-    ]
+    }
+    # assets/settings.js hides the one that is the outcome.
+    marks: dict[str, Any] = {column: {"data-column": column} for column in fields}
+    boxes = [html.Div(field, **marks[column]) for column, field in fields.items()]
     held = html.Div(dmc.TextInput(id=setting("upload"), value=query["upload"][0]), hidden=True)
     back = link("Back to the study's subjects", address("patient", study=name))
     hint = html.P(
@@ -72,5 +75,5 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
         query,
         {"patient": ""},
         "patient",
-        [held, hint, html.Div([*fields, printing, back], className="row who")],
+        [held, hint, html.Div([*boxes, printing, back], className="row who")],
     )

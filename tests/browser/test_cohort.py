@@ -30,7 +30,8 @@ def test_label_maps_on_disk_are_named_registered_inspected_and_excluded(
     page.get_by_placeholder("The folder's path").fill(str(tmp_path))
     page.get_by_role("button", name="Import folder").click()
     expect(page.locator("#structures")).to_contain_text("label_3")
-    pick(page, "Label names", "acdc")
+    expect(page.locator("#findings")).to_contain_text("look like a heart's")
+    pick(page, "Label names", "ACDC heart (RV, myocardium, LV)")
     expect(page.locator("#findings")).to_contain_text("3 is lv_endo")
     create_study(page, "stacks")
     page.locator(".job").get_by_role("button", name="Cancel").click()
@@ -51,6 +52,9 @@ def test_label_maps_on_disk_are_named_registered_inspected_and_excluded(
     page.get_by_role("button", name="Exclude this subject").click()
     expect(page.locator("#withheld")).to_contain_text(f"{subject}Slices misaligned")
     assert [out.subject for out in served_workspace.open("stacks").withheld] == [subject]
+    for grid in ("statuses", "subjects"):
+        expect(page.locator(f"#{grid}")).to_contain_text(f"{subject} (excluded)")
+    expect(page.locator("#subjects")).to_contain_text("LV EDV (mL)")
     pick(page, "Table column", "edv")
     expect(page.locator("#agreement .point")).to_have_count(11)
     page.get_by_role("button", name="Undo").click()

@@ -204,3 +204,16 @@ def test_markup_in_names_stays_text_on_the_page_and_in_the_report(
     slide(page, -3)
     assert drawn(page) != before
     assert page.locator("b").count() == 0
+
+
+def test_the_slider_opens_at_the_cases_mean_and_the_outcome_is_no_confounder(hearts, athletes):
+    picture = cs.run(athletes, SPEC).picture
+    difference = picture.deformations["difference"]
+    expect(hearts.locator(".position").last).to_have_text(f"Mean of {picture.case}")
+    expect(hearts.locator(".basis").last).to_contain_text(f"from the mean of {picture.control}")
+    assert drawn(hearts, "intensity", 1) == pytest.approx(
+        picture.signed_mm(difference.step), abs=1e-3
+    )
+    hearts.get_by_label("Confounders", exact=True).first.click()
+    expect(hearts.get_by_role("option", name="bmi", exact=True)).to_be_visible()
+    expect(hearts.get_by_role("option", name="group", exact=True)).to_have_count(0)

@@ -5,10 +5,12 @@ import nibabel
 import nrrd
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import cohortshape as cs
 from analysis.intake import surfacing
 from analysis.intake.draft import read_draft
+from analysis.intake.handedness import handedness_of
 from analysis.intake.labels import PRESETS
 from tests.cohorts import reasons, volume_ml
 from tests.organs import centred_affine, ellipsoid, heart_stack, save_nifti, world_grid
@@ -309,3 +311,27 @@ def test_a_fit_that_loses_the_volume_is_left_out(tmp_path):
     study = read(tmp_path)
     assert "fit's volume" in reasons(study)["s0"]
     assert study.subjects == ("s1", "s2", "s3")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "preset"), [((0, 1, 2, 3), "acdc"), ((0, 3, 2, 1), "mnms"), ((0, 2, 1, 3), None)]
+)
+def test_a_hearts_unnamed_labels_suggest_their_preset(tmp_path, numbers, preset):
+    labels, affine = heart_stack()
+    notes = " ".join(read(save_nifti(tmp_path / "h.nii", np.array(numbers)[labels], affine)).notes)
+    assert f"the preset {preset}" in notes if preset else "preset" not in notes
+
+
+@pytest.mark.parametrize(
+    ("tilt", "stated", "expected"),
+    [(0, None, None), (30, None, "true"), (0, "mirrored", "mirrored")],
+)
+def test_a_symmetric_hearts_handedness_takes_a_scanners_axes_or_a_word(
+    tmp_path, tilt, stated, expected
+):
+    labels, affine = heart_stack()
+    turn = nibabel.affines.from_matvec(Rotation.from_euler("x", tilt, degrees=True).as_matrix())
+    file = save_nifti(tmp_path / "h.nii", labels, turn @ affine)
+    study = cs.read_study(file, spec=cs.ImportSpec(handedness=stated), labels="acdc")
+    assert handedness_of(study) == expected
+    assert any("side 1" in note for note in study.notes) == (expected is None)

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cohortshape as cs
+from analysis.report.meshes import ply_bytes, vtp_bytes
 from tests.cohorts import EGG, FACES, read_mesh, reasons, volume_ml, write_blobs, write_mesh
 
 FORMATS = [
@@ -199,3 +200,14 @@ def test_real_label_maps_and_a_file_of_many_specimens(formats):
 def test_a_real_file_that_is_no_shape_is_refused_by_name(formats, name):
     with pytest.raises(cs.InputError, match=name):
         cs.read_study(formats / name)
+
+
+@pytest.mark.parametrize("suffix", ["vtp", "ply"])
+def test_files_tagged_ras_and_lps_land_in_one_space(tmp_path, suffix):
+    write = vtp_bytes if suffix == "vtp" else ply_bytes
+    for name, space, flips in (("s1", "LPS", 1), ("s2", "RAS", (-1, -1, 1))):
+        content = write({"egg": ((EGG + 9) * flips, FACES)}, {}, space)
+        (tmp_path / f"{name}.{suffix}").write_bytes(content)
+    study = cs.read_study(tmp_path)
+    assert study.shapes[0].vertices == pytest.approx(np.stack([EGG + 9] * 2), abs=1e-4)
+    assert any("Turned 1 file to LPS" in note for note in study.notes)

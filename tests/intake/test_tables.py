@@ -221,3 +221,10 @@ def test_two_columns_that_could_be_the_id_are_asked_about(tmp_path, numbered):
     with pytest.raises(cs.InputError, match="Both scan_id and subject"):
         cs.read_study(tmp_path)
     assert cs.read_study(tmp_path, spec=cs.ImportSpec(id_column="subject")).table.shape == (12, 1)
+
+
+def test_ids_keep_the_files_case(tmp_path):
+    for name in ("pat1", "pat2"):
+        write_mesh(tmp_path / f"{name}.ply", EGG)
+    (tmp_path / "t.csv").write_text("id,age\nPAT1,41\nPat2,35\n")
+    assert cs.read_study(tmp_path).table["age"].to_dict() == {"pat1": 41, "pat2": 35}

@@ -15,7 +15,7 @@ from analysis.report.exports.montage import montage_png
 from analysis.report.exports.raster import rasterise
 from analysis.report.exports.shown import shown_of
 from analysis.report.exports.video import FRAMES, SIZE, video_bytes
-from analysis.report.exports.views import HEART_VIEWS, OTHER_VIEWS, View
+from analysis.report.exports.views import VIEWS, View
 from tests.cohorts import BALL
 from tests.conftest import ROOT
 
@@ -53,17 +53,17 @@ def test_crossing_triangles_show_the_nearer_at_each_pixel():
 
 def test_the_standard_views_are_the_viewers():
     script = (ROOT / "assets" / "viewer" / "camera.js").read_text()
-    for kind, views in (("heart", HEART_VIEWS), ("other", OTHER_VIEWS)):
+    for kind, views in VIEWS.items():
         pairs = re.findall(r'(\w[\w ]*)"?: (\[.*?\])', re.search(f"{kind}: {{(.*)}}", script)[1])
         assert {name: tuple(json.loads(angles)) for name, angles in pairs} == views
 
 
-@pytest.mark.parametrize(("name", "right"), [("Front", 0), ("Back", None), ("Right", 1)])
+@pytest.mark.parametrize(("name", "right"), [("Front", 0), ("Back", None), ("Left", 1)])
 def test_a_view_is_neither_mirrored_nor_inside_out(swelling, name, right):
     spot = (BALL @ [0.6, -0.6, 0.53] > 0.93)[:, None] * BALL
     mode = replace(swelling.deformations["mode"], step=spot)
     shown = shown_of(replace(swelling, deformations={"mode": mode}), "mode", None)
-    image = View(shown, OTHER_VIEWS[name], [0, 1], 1).draw(1, (100, 100), 2, 1)
+    image = View(shown, VIEWS["other"][name], [0, 1], 1).draw(1, (100, 100), 2, 1)
     red = np.argwhere(np.asarray(image, int) @ [1, 0, -3] > 0)
     if right is None:
         assert not len(red)

@@ -185,7 +185,7 @@ def test_too_many_components_give_a_stated_smaller_model():
         ({"outcome": "group", "confounders": ["group"]}, "group is the outcome"),
         ({"outcome": "group", "confounders": ["pain"]}, "pain gives the group away"),
         ({"outcome": "group", "structures": ["rv"]}, "no structure called 'rv'"),
-        ({"outcome": "group", "reducer": "tsne"}, "'tsne' is no reducer"),
+        ({"outcome": "group", "reducer": "tsne"}, "'tsne' is no choice for reducer"),
         ({"outcome": "group", "folds": 1}, "folds is 1"),
     ],
 )

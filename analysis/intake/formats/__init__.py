@@ -81,4 +81,6 @@ def read_shapes(path: Path, reader: Reader | None = None) -> dict[str | int | No
         raise InputError(CUT_OFF) from problem
     if isinstance(content, Mesh) and not np.isfinite(content.vertices).all():
         raise InputError("has coordinates that are NaN or infinite")
+    if isinstance(content, Mesh) and content.faces.size:
+        content = surfaces.with_tagged_space(content, path)
     return dict(content.items()) if isinstance(content, dict) else {None: content}

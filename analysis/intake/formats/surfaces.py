@@ -161,8 +161,8 @@ def _read_vtk(reader: Any, path: Path) -> Mesh:
         scalars = (array for array in arrays if array.GetNumberOfComponents() == 1)
         return {a.GetName(): values(a)[skipped:] for a in scalars if _is_label(a.GetName())}
 
-    polygons = data.GetPolys()
-    return _mesh(
+    polygons, tag = data.GetPolys(), data.GetFieldData().GetAbstractArray("SPACE")
+    mesh = _mesh(
         vtk_to_numpy(data.GetPoints().GetData()),
         vtk_to_numpy(polygons.GetConnectivityArray()),
         np.diff(vtk_to_numpy(polygons.GetOffsetsArray())),
@@ -170,6 +170,15 @@ def _read_vtk(reader: Any, path: Path) -> Mesh:
         labels(data.GetPointData()),
         labels(data.GetFieldData()),
     )
+    space = next(iter(values(tag)), "") if tag else ""
+    return replace(mesh, space=space) if space in ("RAS", "LPS") else mesh
+
+
+def with_tagged_space(mesh: Mesh, path: Path) -> Mesh:
+    """Slicer writes SPACE=RAS or SPACE=LPS into the header or a comment, whatever the format."""
+    with path.open("rb") as stream:
+        tag = re.search(rb"SPACE=(RAS|LPS)", stream.read(1000))
+    return replace(mesh, space=tag[1].decode()) if tag else mesh
 
 
 def _polygons_of(data: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A deformation's two ends and the mean, in the standard views, as one figure for a paper."""
+"""A deformation's ends and the mean, or two groups' means, as one figure for a paper."""
 
 import io
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from analysis.data.names import find_name
-from analysis.figures.wording import ADJUSTMENT_WORDS, group_names
-from analysis.report.exports.sheet import FAINT, SOFT, Sheet
+from analysis.figures.wording import ADJUSTMENT_WORDS, group_means, group_names
+from analysis.report.exports.sheet import ALARM, FAINT, SOFT, Sheet
 from analysis.report.exports.shown import Shown, shown_of
 from analysis.report.exports.views import View, standard_views
 from analysis.workflows.mode_result import ModePicture
@@ -36,11 +36,20 @@ def montage_png(
     usual = list(known)[:: 2 if shown.only_landmarks else 1]
     names = [find_name(name, known, "view") for name in views] or usual
     end = min(shown.reach, _FARTHEST)
-    positions = [-end, 0, end] if shown.lowest else [0, shown.reach]
+    means = dict(group_means(picture, shown.key))
+    positions = list(means) or ([-end, 0, end] if shown.lowest else [0, shown.reach])
     limit = shown.colour_limit(positions[-1])
     cameras = [View(shown, known[name], positions, limit) for name in names]
     cells = [list(product(cameras, [position])) for position in positions]
     headers, captions = [(name, "") for name in names], [_words(shown, p) for p in positions]
+    if means:
+        sizes = picture.n_control, picture.n_case
+        captions = [(name, f"n = {n:,}") for name, n in zip(means.values(), sizes, strict=True)]
+    warnings = [
+        f"{name}. {why}."
+        for (name, _), position in zip(captions, positions, strict=True)
+        if (why := shown.impossible(position))
+    ]
     if len(cameras) <= len(positions):
         # A few views read better with the positions side by side.
         cells, headers, captions = list(map(list, zip(*cells, strict=True))), captions, headers
@@ -67,6 +76,8 @@ def montage_png(
         for (x0, x1), (y0, y1) in product(pairwise(xs), pairwise(ys)):
             sheet.pen.rounded_rectangle([x0 + 14, y0 + 14, x1 - 14, y1 - 14], 28, None, FAINT, 3)
     sheet.heading(shown, _MARGIN)
+    warned = (_MARGIN, _MARGIN + 3.8 * _EM)
+    sheet.write(" ".join(warnings), warned, "ls", size=0.85, colour=ALARM, room=WIDTH - 2 * _MARGIN)
     for (name, remark), start, stop in zip(headers, xs, xs[1:], strict=False):
         middle, y = (start + stop) / 2, _MARGIN + 5.4 * _EM
         sheet.write(name, (middle, y), bold=len(cameras) <= len(positions), room=stop - start)
@@ -75,7 +86,7 @@ def montage_png(
         y = middle - 0.6 * _EM * bool(remark)
         sheet.write(name, (_MARGIN, y), "lm", bold=len(cameras) > len(positions), room=7.2 * _EM)
         sheet.write(remark, (_MARGIN, y + 1.3 * _EM), "lm", size=0.8, colour=SOFT, room=7.2 * _EM)
-    sheet.colour_bar(limit, left + room / 2, ys[-1] + 2.6 * _EM, 22 * _EM)
+    sheet.colour_bar(shown, limit, left + room / 2, ys[-1] + 2.6 * _EM, 22 * _EM)
     sheet.ruler(scale, WIDTH - _MARGIN, ys[-1] + 2.6 * _EM)
     stream = io.BytesIO()
     sheet.image.save(stream, "PNG", dpi=(DPI, DPI), compress_level=2)
@@ -87,7 +98,7 @@ def _words(shown: Shown, position: float) -> tuple[str, str]:
     is_value = shown.picture.scale and shown.key == "difference"
     if not position:
         return (shown.label(0), "mean") if is_value else ("Mean", "")
-    name = shown.label(position).replace(" the difference", " difference")
-    if shown.key in ("mode", *ADJUSTMENT_WORDS) or (shown.key == "difference" and not is_value):
+    name = shown.label(position)
+    if shown.key in ("mode", *ADJUSTMENT_WORDS):
         return name, f"towards {group_names(shown.picture)[position < 0]}"
     return name, ""

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from analysis.figures import wording
 from analysis.report.exports.shown import Shown, signed_colours, with_minus
 
-DARK, SOFT, FAINT = "#1F2530", "#5C6677", "#D5D9E0"
+DARK, SOFT, FAINT, ALARM = "#1F2530", "#5C6677", "#D5D9E0", "#A1232F"
 
 
 class Sheet:
@@ -48,11 +48,14 @@ class Sheet:
         line = f"{shown.words.question} ({subjects}{adjusted})"
         self.write(line, (margin, margin + 2.5 * self.em), "ls", size=0.85, colour=SOFT, room=room)
 
-    def colour_bar(self, limit: float, centre: float, top: float, width: float) -> None:
+    def colour_bar(
+        self, shown: Shown, limit: float, centre: float, top: float, width: float
+    ) -> None:
         left, height = round(centre - width / 2), round(0.6 * self.em)
         ramp = signed_colours(np.linspace(-1, 1, round(width))).round().astype(np.uint8)
         self.image.paste(Image.fromarray(np.tile(ramp, (height, 1, 1))), (left, round(top)))
-        self.write("mm outwards from the mean", (centre, top - 0.5 * self.em), "ms", size=0.8)
+        meaning = f"mm outwards from {wording.baseline(shown.picture, shown.key)}"
+        self.write(meaning, (centre, top - 0.5 * self.em), "ms", size=0.8, room=width)
         step = _round_below(limit / 1.5)
         for value in step * np.arange(-int(limit / step), int(limit / step) + 1):
             x, y = left + (value / limit + 1) / 2 * (width - 1), top + height

@@ -11,7 +11,7 @@ from analysis.data.arrays import Floats
 from analysis.data.names import find_name
 from analysis.errors import InputError
 from analysis.figures.theme import SIGNED_SCALE
-from analysis.figures.wording import Caption, caption
+from analysis.figures.wording import Caption, caption, impossible
 from analysis.workflows.mode_result import ModePicture, Surface
 
 # As in the viewer: a few stray vertices shouldn't wash out the colours of all the others.
@@ -31,6 +31,14 @@ class Shown:
     @property
     def step(self) -> Floats:
         return self.picture.deformations[self.key].step
+
+    @property
+    def origin(self) -> float:
+        """The position that colours are told from."""
+        return self.picture.deformations[self.key].origin
+
+    def impossible(self, position: float) -> str:
+        return impossible(self.picture.deformations[self.key], position)
 
     @property
     def words(self) -> Caption:
@@ -55,7 +63,7 @@ class Shown:
     def colour_limit(self, position: float) -> float:
         """The end of the scale, in mm, for shapes up to this position. All phases share it."""
         largest = np.quantile(np.abs(self.outward_mm), _NEARLY_LARGEST, method="lower")
-        return float(f"{position * largest:.2g}") or 1.0
+        return float(f"{(position - self.origin) * largest:.2g}") or 1.0
 
     def label(self, position: float, digits: str = "g") -> str:
         unit = self.words.unit

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from analysis.data.names import find_name
-from analysis.report.exports.sheet import DARK, FAINT, Sheet
+from analysis.report.exports.sheet import ALARM, DARK, FAINT, Sheet
 from analysis.report.exports.shown import Shown, shown_of
 from analysis.report.exports.views import HOME, Angles, View, standard_views
 from analysis.workflows.mode_result import ModePicture
@@ -53,7 +53,7 @@ def _stills(shown: Shown, angles: Angles) -> list[Image.Image]:
     window = 2 * round(view.extent[0] * scale / 2 + _PADDING), _STAGE_HEIGHT
     backdrop = Sheet(Image.new("RGB", SIZE, "white"), _EM)
     backdrop.heading(shown, _MARGIN)
-    backdrop.colour_bar(view.limit, SIZE[0] / 2 + 40, _BARS, 16 * _EM)
+    backdrop.colour_bar(shown, view.limit, SIZE[0] / 2 + 40, _BARS, 16 * _EM)
     backdrop.ruler(scale, SIZE[0] - _MARGIN, _BARS)
     backdrop.pen.rectangle([_MARGIN, _BARS + 4, _MARGIN + _TRACK, _BARS + 7], FAINT)
 
@@ -69,6 +69,7 @@ def _stills(shown: Shown, angles: Angles) -> list[Image.Image]:
             sheet.image.paste(shape, ((SIZE[0] - window[0]) // 2, _STAGE_TOP))
             label = shown.label(position, ".2f" if shown.reach < 2 else ".1f")
             sheet.write(label, (_MARGIN, _BARS - 12), "ls", bold=True, room=_TRACK + 3 * _EM)
+            sheet.write(shown.impossible(position), (_MARGIN, _STAGE_TOP), "lm", colour=ALARM)
             knob = _MARGIN + share * (_TRACK - 3)
             sheet.pen.rectangle([knob, _BARS - 2, knob + 3, _BARS + 13], DARK)
             stills.append(sheet.image)

@@ -18,10 +18,12 @@ Angles = tuple[float, float]
 
 HOME: Angles = (np.degrees(-0.12), np.degrees(0.42))
 _ANGLES: tuple[Angles, ...] = ((0, 0), (180, 0), (-90, 0), (90, 0), (0, 90), (0, -90))
-HEART_VIEWS = dict(
-    zip(("Anterior", "Inferior", "RV side", "LV side", "Base", "Apex"), _ANGLES, strict=True)
-)
-OTHER_VIEWS = dict(zip(("Front", "Back", "Right", "Left", "Top", "Bottom"), _ANGLES, strict=True))
+_NAMES = {
+    "heart": ("Anterior", "Inferior", "RV side", "LV side", "Base", "Apex"),
+    "unsided": ("Side 1", "Side 2", "RV side", "LV side", "Base", "Apex"),
+    "other": ("Front", "Back", "Right", "Left", "Top", "Bottom"),
+}
+VIEWS = {kind: dict(zip(names, _ANGLES, strict=True)) for kind, names in _NAMES.items()}
 
 # Right, up and towards the eye.
 _LAMP = np.array([-0.40, 0.40, 0.825])
@@ -34,7 +36,7 @@ def standard_views(shown: Shown) -> dict[str, Angles]:
     extent = np.ptp(shown.picture.mean, axis=0)
     if extent[1] < 1e-4 * extent.max():
         return {"": _ANGLES[0]}
-    return HEART_VIEWS if shown.picture.stage.is_heart else OTHER_VIEWS
+    return VIEWS[shown.picture.stage.views]
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class View:
             return (points - self.bounds.mean(axis=0)) * scale + [fine[0] / 2, fine[1] / 2, 0]
 
         points = self.shown.points(position) @ self.axes
-        shares = position * self.shown.outward_mm / self.limit
+        shares = (position - self.shown.origin) * self.shown.outward_mm / self.limit
         canvas = np.full(fine[0] * fine[1], 0xFFFFFFFF, np.uint32)
         if self.faces.size:
             values = np.stack([shares[self.faces], _brightness(points, self.faces)], axis=2)

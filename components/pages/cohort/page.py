@@ -7,11 +7,12 @@ import pandas as pd
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.exceptions import PreventUpdate
 
+from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.figures.quality import bland_altman, overlay_figure
 from analysis.report.tables import table_bytes
 from analysis.workflows.agreement import agreement
-from analysis.workflows.measure import measure
+from analysis.workflows.measure import measure, measurement_table, measurement_titles
 from analysis.workflows.quality import model_table, overlay, surface_table
 from analysis.workspace.workspace import Workspace
 from components.pages.cohort import sections
@@ -19,20 +20,24 @@ from components.pages.cohort.paging import serve_rows
 from components.widgets import Query, bullets, card, problem_box, required, script
 
 _MOST_LISTED = 300
+_STATUSES_IN_HALF_A_PAGE = 3
 
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
     name = required(query, "study")
     study = workspace.open(name)
     surfaces, measured = surface_table(study), measure(study)
+    titles = measurement_titles(study)
     pages = -(-len(sections.drawable(study, surfaces)) // sections.GALLERY_SIZE)
     gallery = card(
         "Worst first",
         "Sections of each shape (orange) over its original surface or, "
         "if it came in correspondence, the mean (grey).",
         html.Div(sections.gallery(study, surfaces, 1), id="gallery", className="gallery"),
-        dmc.Pagination(id="gallery-page", total=pages, value=1, size="sm"),
+        dmc.Pagination(id="gallery-page", total=pages, value=1, size="sm", withControls=False),
     )
+    inspection = [sections.status_grid(study, surfaces), gallery]
+    is_narrow = surfaces.groupby(["structure", "phase"]).ngroups <= _STATUSES_IN_HALF_A_PAGE
     exclusion = [
         dmc.TextInput(id="reason", placeholder="The reason", flex=1, **{"aria-label": "Reason"}),
         dmc.Button("Exclude this subject", id="exclude", color="red", variant="light"),
@@ -46,10 +51,10 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     return html.Main(
         [
             html.P(sections.summary(study, surfaces), className="finding"),
-            html.Div([sections.status_grid(surfaces), gallery], className="below"),
+            *([html.Div(inspection, className="below")] if is_narrow else inspection),
             html.Div(sections.withheld_list(study), id="withheld"),
-            sections.measurement_grid(study, measured),
-            sections.agreement_card(study, measured),
+            sections.measurement_grid(study, measured, titles),
+            sections.agreement_card(study, measured, titles),
             html.Div(html.P("Judging the shape model…", className="help"), id="model"),
             card(
                 "Left out at import",
@@ -74,14 +79,17 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
 def register(app: Dash, workspace: Workspace) -> None:
     name_of_study = State("cohort-study", "data")
 
-    def statuses(name: str) -> pd.DataFrame:
-        return sections.statuses(surface_table(workspace.open(name)))
+    def statuses(study: Study) -> pd.DataFrame:
+        return sections.statuses(surface_table(study))
 
-    def measurements(name: str) -> pd.DataFrame:
-        return sections.beside_the_table(study := workspace.open(name), measure(study))
+    def measurements(study: Study) -> pd.DataFrame:
+        return sections.beside_the_table(study, measure(study))
 
-    serve_rows(app, "statuses", name_of_study, statuses)
-    serve_rows(app, "subjects", name_of_study, measurements)
+    serve_rows(app, "statuses", workspace, name_of_study, statuses)
+    serve_rows(app, "subjects", workspace, name_of_study, measurements)
+    app.clientside_callback(
+        script("cohort", "refreshGrids"), Input("withheld", "children"), prevent_initial_call=True
+    )
 
     # The model needs the aligned cohort, which a large one's page shouldn't wait for.
     @app.callback(Output("model", "children"), Input("withheld", "children"), name_of_study)
@@ -184,4 +192,6 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def download(clicks: int, name: str) -> dict[str, Any]:
-        return dcc.send_bytes(table_bytes(measure(workspace.open(name)), "csv"), "measurements.csv")
+        return dcc.send_bytes(
+            table_bytes(measurement_table(workspace.open(name)), "csv"), "measurements.csv"
+        )

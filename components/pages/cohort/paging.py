@@ -7,6 +7,8 @@ import dash_ag_grid as dag
 import pandas as pd
 from dash import Dash, Input, Output, State
 
+from analysis.data.study import Study
+from analysis.workspace.workspace import Workspace
 from components.widgets import grid
 
 
@@ -19,7 +21,13 @@ def paged_grid(name: str, columns: list[dict[str, Any]], rows: int, most_px: int
     return made
 
 
-def serve_rows(app: Dash, name: str, study: State, table_of: Callable[[str], pd.DataFrame]) -> None:
+def serve_rows(
+    app: Dash,
+    name: str,
+    workspace: Workspace,
+    study: State,
+    table_of: Callable[[Study], pd.DataFrame],
+) -> None:
     """The index is a row's "id". Fields are column numbers, since a dot would be read as a path."""
 
     @app.callback(
@@ -29,9 +37,10 @@ def serve_rows(app: Dash, name: str, study: State, table_of: Callable[[str], pd.
         prevent_initial_call=True,
     )
     def rows(request: dict[str, Any], study_name: str) -> dict[str, Any]:
-        table = table_of(study_name)
+        table = table_of(opened := workspace.open(study_name))
         table = table.set_axis(list(map(str, range(table.shape[1]))), axis=1)
         table = table.rename_axis("id").reset_index()
+        table["excluded"] = table["id"].isin([out.subject for out in opened.withheld])
         if order := request.get("sortModel"):
             rising = [own["sort"] == "asc" for own in order]
             table = table.sort_values(

@@ -12,13 +12,24 @@ from analysis.data.study import Study
 from analysis.errors import counted, listing
 from analysis.figures.quality import MODEL_CURVES, model_curve, thumbnail
 from analysis.figures.theme import CONFIG
+from analysis.figures.wording import variable
 from analysis.workflows.outlines import outlines
 from analysis.workflows.quality import overlay
+from components.controls import options
 from components.pages.cohort.paging import paged_grid
 from components.widgets import card
 
 GALLERY_SIZE = 6
-_PINNED = {"field": "id", "headerName": "Subject", "pinned": "left", "width": 130, "flex": 0}
+_PINNED = {
+    "field": "id",
+    "headerName": "Subject",
+    "pinned": "left",
+    "width": 170,
+    "flex": 0,
+    "valueFormatter": {
+        "function": "params.data && params.value + (params.data.excluded ? ' (excluded)' : '')"
+    },
+}
 
 
 def title_of(study: Study, place: Place) -> str:
@@ -46,7 +57,7 @@ def statuses(surfaces: pd.DataFrame) -> pd.DataFrame:
     return table.sort_index(axis=1).loc[surfaces["subject"].unique()]
 
 
-def status_grid(surfaces: pd.DataFrame) -> html.Section:
+def status_grid(study: Study, surfaces: pd.DataFrame) -> html.Section:
     table = statuses(surfaces)
     sets = list(table.columns)
     colours = {
@@ -57,13 +68,13 @@ def status_grid(surfaces: pd.DataFrame) -> html.Section:
     columns = [
         {
             "field": str(number),
-            "headerName": " ".join(key).strip(),
+            "headerName": f"{study.label_of(structure)} {phase}".strip(),
             "wrapHeaderText": True,
             "autoHeaderHeight": True,
             "cellClassRules": colours,
-            "minWidth": 100,
+            "minWidth": 130,
         }
-        for number, key in enumerate(sets)
+        for number, (structure, phase) in enumerate(sets)
     ]
     return card(
         "Status",
@@ -125,7 +136,7 @@ def beside_the_table(study: Study, measured: pd.DataFrame) -> pd.DataFrame:
     return measured.join(study.table, rsuffix=" (table)")
 
 
-def measurement_grid(study: Study, measured: pd.DataFrame) -> html.Section:
+def measurement_grid(study: Study, measured: pd.DataFrame, titles: dict[str, str]) -> html.Section:
     table = beside_the_table(study, measured)
     columns: list[dict[str, Any]] = [_PINNED]
     for position, column in enumerate(table.columns):
@@ -133,10 +144,11 @@ def measurement_grid(study: Study, measured: pd.DataFrame) -> html.Section:
             "type": "numericColumn",
             "valueFormatter": {"function": "significant(params.value)"},
         }
+        title = titles.get(column) or variable(column)
         heading = {
             "field": str(position),
-            "headerName": column,
-            "minWidth": 44 + 8 * max(len(column), 6),
+            "headerName": title,
+            "minWidth": 44 + 8 * max(len(title), 6),
         }
         columns.append(heading | (numeric if table[column].dtype == float else {}))
     return card(
@@ -149,7 +161,9 @@ def measurement_grid(study: Study, measured: pd.DataFrame) -> html.Section:
     )
 
 
-def agreement_card(study: Study, measured: pd.DataFrame) -> html.Section | None:
+def agreement_card(
+    study: Study, measured: pd.DataFrame, titles: dict[str, str]
+) -> html.Section | None:
     columns = [name for name in study.table.columns if column_type(study.table[name]) == "number"]
     if not columns:
         return None
@@ -158,7 +172,7 @@ def agreement_card(study: Study, measured: pd.DataFrame) -> html.Section | None:
         dmc.Select(
             id="agree-measurement",
             label="Measurement",
-            data=list(measured.columns),
+            data=options({name: titles.get(name, name) for name in measured.columns}),
             value=measured.columns[0],
             **common,
         ),

@@ -48,6 +48,8 @@ def corrected(spec: ImportSpec, control: str, value: Any) -> ImportSpec:
             return replace(spec, hungarian=value == "hungarian")
         case "register":
             return replace(spec, register=value == "always")
+        case "handedness":
+            return replace(spec, handedness=None if value == WORKED_OUT else value)
         case "keep":
             return replace(spec, keep=tuple(value))
         case "use":

@@ -37,6 +37,7 @@ _FIELDS = (
     "vertices",
     "matching",
     "register",
+    "handedness",
     "use",
     "slice",
     "phase",
@@ -83,7 +84,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
             job_panel("reading"),
             drop_zone("Add or replace files", "What you have uploaded so far is kept.", upload.id),
         ]
-    discard = dmc.Button("Discard this upload", id="discard", variant="subtle", color="red")
+    discard = dmc.Button("Discard this upload", id="discard", variant="subtle", c="var(--alarm)")
     return html.Main(
         [*content, html.Div(discard), dcc.Store(id="upload", data=upload.id)], className="sheet"
     )

@@ -13,12 +13,12 @@ from analysis.data.roles import ROLE_LABELS
 from analysis.errors import InputError, listing
 from analysis.intake.cohort_draft import Draft
 from analysis.intake.features.cells import could_hold_features
-from analysis.intake.labels import PRESETS
+from analysis.intake.labels import PRESET_TITLES, PRESETS
 from analysis.intake.spec import MILLIMETRES
 from analysis.intake.tables import Sheet
 from analysis.workspace.uploads import Upload
 from components.pages.review.features import feature_props, features_card
-from components.pages.review.fields import Props, fix, options, select
+from components.pages.review.fields import WORKED_OUT, Props, fix, options, select
 from components.pages.review.findings import findings
 from components.widgets import card, drop_zone, grid, problem_box
 
@@ -50,9 +50,7 @@ def form(upload: Upload) -> list[Any]:
         ),
         html.Div(
             [
-                select(
-                    "labels", "Label names", [{"value": "own", "label": "From the files"}, *PRESETS]
-                ),
+                select("labels", "Label names", options(own="From the files", **PRESET_TITLES)),
                 select("unit", "Unit of the coordinates", list(MILLIMETRES)),
                 select("parts", "Labelled parts", parts),
                 select(
@@ -67,6 +65,14 @@ def form(upload: Upload) -> list[Any]:
                     "matching",
                     "Last step of registration",
                     options(projection="Project onto the surface", hungarian="Hungarian matching"),
+                ),
+                select(
+                    "handedness",
+                    "Handedness of the hearts",
+                    [
+                        {"value": WORKED_OUT, "label": "From the RV's shape"},
+                        *options(true="True, as in the files", mirrored="Mirror images"),
+                    ],
                 ),
             ],
             className="pair",
@@ -250,7 +256,7 @@ def _structures(draft: Draft) -> Props:
 def _registration(whole: Draft) -> Props:
     if (draft := whole.shapes) is None:
         props: Props = {"second-thoughts": {"hidden": True}}
-        for name in ("unit", "parts", "register", "vertices", "matching"):
+        for name in ("unit", "parts", "register", "vertices", "matching", "handedness"):
             props[name] = {"value": None, "disabled": True}
         return props
     assembly, spec = draft.assembly, draft.spec
@@ -259,6 +265,7 @@ def _registration(whole: Draft) -> Props:
     keepable = dict.fromkeys([*doubted, *(piece.name.subject for piece in assembly.pending)])
     parts = ("split" if draft.is_split else "whole") if draft.labelled_meshes else None
     has_masks = any(piece.label for piece in draft.pieces)
+    has_hearts = any(own.body == "heart" for own in assembly.structures.values())
     idle = {"disabled": not assembly.pending}
     return {
         "unit": {"value": assembly.unit, "disabled": has_masks},
@@ -266,6 +273,7 @@ def _registration(whole: Draft) -> Props:
         "register": {"value": "always" if spec.register else "needed", "disabled": has_masks},
         "vertices": {"value": str(spec.vertices), **idle},
         "matching": {"value": "hungarian" if spec.hungarian else "projection", **idle},
+        "handedness": {"value": spec.handedness or WORKED_OUT, "disabled": not has_hearts},
         "keep": {"data": list(keepable), "value": list(spec.keep)},
         "second-thoughts": {"hidden": not keepable},
     }
