@@ -77,12 +77,13 @@ def test_the_map_and_the_bands_follow_the_settings(hearts):
     hearts.get_by_label("Colour", exact=True).select_option("differs")
     hearts.get_by_role("button", name="Bands").click()
     expect(hearts.locator(".remark")).to_contain_text("of the vertices differ")
-    adjusted = np.count_nonzero(drawn(hearts, "intensity", 1))
+    expect(hearts.locator(".not-significant").last).to_be_visible()
+    adjusted = np.count_nonzero(np.greater(drawn(hearts, "intensity", 1), 0))
     with refitting(hearts):
         hearts.locator(".controls").get_by_text("None", exact=True).click()
     expect(hearts.locator(".remark")).to_contain_text("of the vertices differ")
     frames(hearts)
-    assert 0 < np.count_nonzero(drawn(hearts, "intensity", 1)) < adjusted
+    assert 0 < np.count_nonzero(np.greater(drawn(hearts, "intensity", 1), 0)) < adjusted
     expect(hearts.locator(".curves .js-fill")).to_have_count(6)
 
 

@@ -78,6 +78,7 @@ def test_the_page_exports_the_apis_numbers_and_a_colleague_restores_them(
             repr(expected.difference["change"].iloc[0].item())
             in tables.read("difference.csv").decode()
         )
+    dialog.get_by_label("Mesh at").fill("2")
     assert (
         saved(page, dialog.get_by_role("button", name="PLY"), tmp_path).name == "awkward-mode-2.ply"
     )
