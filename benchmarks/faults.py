@@ -64,7 +64,7 @@ def detections(study, planted):
 
 if __name__ == "__main__":
     found = defaultdict(list)
-    for seed in range(100, 100 + int(sys.argv[2]) if sys.argv[2:] else 103):
+    for seed in range(200, 204):
         with tempfile.TemporaryDirectory() as folder:
             planted, names = plant(Path(sys.argv[1]), Path(folder), seed)
             for kind, own in detections(cs.read_study(folder, labels=names), planted).items():

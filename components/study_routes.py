@@ -17,7 +17,7 @@ from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.figures.history import described
 from analysis.report.tables import rows_bytes, table_bytes
-from analysis.workflows.measure import measure
+from analysis.workflows.measure import measurement_table
 from analysis.workflows.record import as_tried
 from analysis.workspace.workspace import Workspace
 from components.navigation import address_of
@@ -74,7 +74,7 @@ def add_study_routes(app: Dash, workspace: Workspace) -> None:
         name = required(parse_qs(asked["settings"]), "study")
         if kind in ("csv", "xlsx"):
             return _attachment(
-                table_bytes(measure(workspace.open(name)), kind), f"measurements.{kind}"
+                table_bytes(measurement_table(workspace.open(name)), kind), f"measurements.{kind}"
             )
         # It can be gigabytes. The reply closes it, which deletes it.
         stream = TemporaryFile(dir=workspace.folder / "uploads")  # noqa: SIM115

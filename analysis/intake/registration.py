@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from analysis.methods.registration.remesh import evened, remeshed
 _MOST_ANCHORS, _PILOT_FITS, _DONORS_TRIED = 8, 16, 7
 # A subject is mirrored if it fits this much worse than is usual, and its mirror image far better.
 _UNUSUAL_MISFIT, _FAR_BETTER = 2.0, 0.4
+_CANDIDATES, _ODD_REFERENCE = 5, 4.0
 _FAILURES = (ValueError, IndexError, RuntimeError, ArithmeticError)
 
 
@@ -158,7 +160,7 @@ def _orient(
         scans[structures[place[1]].frame][place[0]].setdefault(place[1], place)
     calls = {}
     for frame, subjects in scans.items():
-        reference = _reference(subjects.values(), given, volumes)
+        reference = _reference(subjects.values(), everything, given, volumes)
         clouds = {name: _cloud(everything[place]) for name, place in reference.items()}
         septum = _septum({name: everything[place] for name, place in reference.items()}, structures)
         for subject, own in subjects.items():
@@ -187,6 +189,7 @@ def _orient(
 
 def _reference(
     subjects: Iterable[dict[str, Place]],
+    surfaces: Mapping[Place, Mesh],
     given: Mapping[Place, Mesh],
     volumes: Mapping[Place, float],
 ) -> dict[str, Place]:
@@ -202,10 +205,27 @@ def _reference(
     def rank(own: dict[str, Place]) -> tuple[int, float]:
         return -len(own), sum(abs(np.log(volumes[p] / typical[name])) for name, p in own.items())
 
-    best = min(scans, key=rank)
-    return {
-        name: best[name] for name in sorted(best, key=lambda name: -typical[name])[:_MOST_ANCHORS]
-    }
+    ranked = sorted(scans, key=rank)
+    anchors = sorted(ranked[0], key=lambda name: -typical[name])[:_MOST_ANCHORS]
+    candidates = [
+        {name: own[name] for name in anchors} for own in ranked if own.keys() >= {*anchors}
+    ]
+    return _first_ordinary(candidates[:_CANDIDATES], surfaces)
+
+
+def _first_ordinary(
+    scans: list[dict[str, Place]], surfaces: Mapping[Place, Mesh]
+) -> dict[str, Place]:
+    """A reference that is mirrored, or has its sides swapped, would misplace everyone else."""
+    if len(scans) < 3:
+        return scans[0]
+    meshes = [{name: surfaces[place] for name, place in own.items()} for own in scans]
+    clouds = [{name: _cloud(mesh) for name, mesh in own.items()} for own in meshes]
+    misfits = np.zeros((len(scans), len(scans)))
+    for one, other in combinations(range(len(scans)), 2):
+        misfits[one, other] = misfits[other, one] = _pose(meshes[one], clouds[other], None).misfit
+    apart = np.quantile(misfits, 0.5, axis=1, method="lower")
+    return scans[int(np.argmax(apart <= _ODD_REFERENCE * apart.min()))]
 
 
 def _donor(

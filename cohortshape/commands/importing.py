@@ -26,6 +26,7 @@ def import_(
     rename: tuple[str, ...] = (),
     role: tuple[str, ...] = (),
     unit: Unit | None = None,
+    handedness: Literal["true", "mirrored"] | None = None,
     keep: tuple[str, ...] = (),
     register: bool = False,
     vertices: int = ImportSpec.vertices,
@@ -73,6 +74,8 @@ def import_(
         STRUCTURE=lv_endo, lv_epi, lv_myocardium, rv, biventricular_epi, heart, lesion or other.
     unit
         The unit of the meshes' coordinates.
+    handedness
+        Whether the files hold true hearts or their mirror images. By default the RVs' shape tells.
     keep
         Subjects to keep although they look mirrored, cut off, fragmented or wrongly scaled.
     register
@@ -108,6 +111,7 @@ def import_(
         labels=label_names(labels) if labels else {},
         split_parts=None if parts is None else parts == "split",
         unit=unit,
+        handedness=handedness,
         keep=split(keep),
         register=register,
         vertices=vertices,

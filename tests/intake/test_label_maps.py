@@ -335,3 +335,18 @@ def test_a_symmetric_hearts_handedness_takes_a_scanners_axes_or_a_word(
     study = cs.read_study(file, spec=cs.ImportSpec(handedness=stated), labels="acdc")
     assert handedness_of(study) == expected
     assert any("side 1" in note for note in study.notes) == (expected is None)
+
+
+def test_swapped_sides_in_the_most_typical_scan_dont_misplace_the_others(tmp_path):
+    grid = np.moveaxis(np.indices((44, 44, 44)), 0, -1)
+    places = [(10, 22, 12), (33, 22, 12), (22, 34, 24), (22, 10, 33)]
+    for subject, size in enumerate([1, 0.94, 0.97, 1.03, 1.06]):
+        labels = np.zeros(grid.shape[:3], np.uint8)
+        for label, place in zip(
+            [2, 1, 3, 4] if subject == 0 else [1, 2, 3, 4], places, strict=True
+        ):
+            radii = size * np.array([5, 6, 8]) * (1.15 if label == 3 else 1)
+            labels[np.square((grid - place) / radii).sum(axis=-1) < 1] = label
+        save_nifti(tmp_path / f"s{subject}.nii", labels, np.diag([3.0, 3, 3, 1]))
+    study = cs.read_study(tmp_path, labels=dict(enumerate("abcd", 1)))
+    assert {own.subject for own in study.inspections if own.status == "mirrored"} == {"s0"}
