@@ -40,10 +40,10 @@ def form(upload: Upload) -> list[Any]:
         grid(
             "structures",
             [
-                editable("name", minWidth=125),
-                editable("role", list(ROLE_LABELS.values()), minWidth=150),
+                editable("name", minWidth=110),
+                editable("role", list(ROLE_LABELS.values()), minWidth=146),
                 {"field": "label", "maxWidth": 70, "minWidth": 60},
-                {"field": "phases", "minWidth": 85},
+                {"field": "phases", "minWidth": 104},
                 {"field": "subjects", "minWidth": 78},
                 {"field": "vertices", "minWidth": 78},
             ],
