@@ -23,7 +23,8 @@ from analysis.workflows.result import Result
 
 _ASSETS = Path(__file__).parents[2] / "assets"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "libigl", "plotly")
-_IDENTIFYING = ("patient", "outliers", "slices")
+_OF_ONE_SUBJECT = ("patient", "slices")
+_IDENTIFYING = (*_OF_ONE_SUBJECT, "outliers")
 
 
 def report_html(result: Result, record: Record) -> bytes:
@@ -96,6 +97,11 @@ def _tried(result: Result, record: Record) -> str:
             standing = "This one is marked as primary."
         elif primary.is_of(*asked, primary.study_version):
             standing = "These settings were marked as primary, but the cohort has changed since."
+    if record.question in _OF_ONE_SUBJECT:
+        return (
+            f"Tried on this study so far: {counted(tries(history), 'setting')} of all analyses "
+            f"together. A look at one subject doesn't count. {standing}"
+        )
     own = counted(tries(history, record.question), "setting")
     return (
         f"Tried on this study so far: {own} of this analysis, "

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,12 @@ from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.organs.outliers import Outliers
 from analysis.workflows.patient import THE_PATIENT
 from analysis.workflows.radiomics.readings import with_columns
+from analysis.workflows.radiomics.repeatability import Repeatability
 from analysis.workflows.radiomics.slices import TextureSlice
 from analysis.workflows.result import Result
 from analysis.workflows.setting import Setting
+
+_SHORTEST_RECORD_NUMBER = 4
 
 
 @dataclass(frozen=True)
@@ -120,14 +123,22 @@ def _without_outcome(result: Result) -> tuple[tuple[str, ...], tuple[Exclusion, 
     elif isinstance(result, TextureSlice):
         return (result.subject,), ()
     else:
-        used = {subject for own in study.features if own.reading > 1 for subject in own.ids}
+        regions = cast(Repeatability, result).readings
+        repeats = [own for own in study.features if own.reading > 1 and own.region in regions]
+        used = {subject for own in repeats for subject in own.ids}
     used -= {out.subject for out in study.withheld}
     return tuple(subject for subject in study.subjects if subject in used), study.withheld
 
 
 def _unnamed(out: Exclusion, study: Study) -> str:
-    """A typed reason, less any id in it. Others' ids that are bare numbers can't be told apart."""
-    ids = [i for i in study.subjects if i.casefold() in out.reason.casefold()]
-    named = sorted((i for i in ids if i == out.subject or not i.isdecimal()), key=len, reverse=True)
+    """A typed reason, less any id in it. Others' ids that are short numbers can't be told apart."""
+    everyone = {*study.subjects, *(own.subject for own in study.excluded)}
+    named = [
+        i
+        for i in everyone
+        if i and i.casefold() in out.reason.casefold()
+        if i == out.subject or not i.isdecimal() or len(i) >= _SHORTEST_RECORD_NUMBER
+    ]
+    named.sort(key=len, reverse=True)
     pattern = rf"(?i)(?<![^\W_])({'|'.join(map(re.escape, named))})(?![^\W_])"
     return re.sub(pattern, "[id]", out.reason) if named else out.reason

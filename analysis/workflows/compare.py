@@ -257,7 +257,8 @@ def _measured(
             for name in names
             for level, own in terms_of(table[name]).items()
         }
-        sets[listing(names)] = terms
+        title = listing(names)
+        sets[f"Column {title}" if title in (BASELINE, *sets) else title] = terms
     return sets, relations
 
 

@@ -97,7 +97,8 @@ def as_tried(study: Study, spec: Spec) -> dict[str, Any]:
     if isinstance(spec, ModeSpec):
         if study.select(spec.structures, spec.phases) == study.select((), ()):
             settings["structures"] = settings["phases"] = []
-        if "pca" not in spec.reducer or spec.pca_components == DEFAULT_PCA_COMPONENTS[spec.reducer]:
+        usual = DEFAULT_PCA_COMPONENTS.get(spec.reducer)
+        if "pca" not in spec.reducer or spec.pca_components == usual:
             settings["pca_components"] = None
     return settings
 

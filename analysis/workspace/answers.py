@@ -35,7 +35,8 @@ class Answers(Shelf):
 
     def ask(self, name: str, question: str, spec: Any, progress: Progress = unreported) -> Any:
         """The result of one of `QUESTIONS`, through the cache. It enters the study's history."""
-        study, asked = self.open(name), QUESTIONS[find_name(question, QUESTIONS, "analysis")]
+        question = find_name(question, QUESTIONS, "analysis")
+        study, asked = self.open(name), QUESTIONS[question]
         if question == "modes":
             answer = ModeResult(self.picture(name, spec), self.evidence(name, spec))
         elif question == "patient":

@@ -2,15 +2,19 @@ import html
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import openpyxl
 import pandas as pd
 import pytest
 
 import cohortshape as cs
+from analysis.data.features import FeatureSet
+from analysis.data.study import Exclusion
 from analysis.workflows.questions import QUESTIONS
 from cohortshape.cli import main
 from tests.analyses import COLUMN, FORMULA, SPECS, awkward_study
+from tests.cohorts import FACES, blobs
 
 IDENTIFYING = ("patient", "outliers", "slices")
 
@@ -94,6 +98,35 @@ def test_the_flow_adds_up_and_the_methods_give_what_was_really_used(workspace, t
         result.scores.query("group == @result.picture.case").index, "age"
     ]
     assert f"{ages.mean():.4g} ({ages.std():.3g})" in page
+
+
+def test_a_reason_loses_record_numbers_and_the_ids_that_the_import_left_out(tmp_path):
+    vertices, table = blobs()
+    table["subject"] = ["12", *(str(4471900 + number) for number in range(23))]
+    study = replace(
+        cs.Study.from_arrays(vertices, FACES, table), excluded=(Exclusion("Jones_J", "damaged"),)
+    ).excluding("4471903", "Slice 12 is that of 4471911 or jones_j")
+    page = cs.write_report(cs.run(study, cs.ModeSpec("group")), tmp_path).read_text("utf-8")
+    assert "Excluded: Slice 12 is that of [id] or [id]<" in page
+
+
+def test_the_flow_of_a_repeatability_counts_only_the_chosen_regions(tmp_path):
+    study = awkward_study()
+    main, repeat = study.features
+    few = FeatureSet("few", 2, repeat.ids[:6], repeat.names, repeat.values[:6])
+    study = replace(study, features=(main, repeat, replace(main, region="few"), few))
+    result = cs.repeatability(study, cs.RepeatabilitySpec(regions=("few",)))
+    assert "<td>Analysed</td><td>6</td>" in cs.write_report(result, tmp_path).read_text("utf-8")
+
+
+def test_a_look_at_one_subject_is_no_try_however_the_question_is_spelled(tmp_path):
+    workspace = cs.Workspace()
+    workspace.save(awkward_study(), "a")
+    workspace.ask("a", "Balance", SPECS["balance"])
+    result = workspace.ask("a", "Slices", SPECS["slices"])
+    assert [own.question for own in result.history] == ["balance", "slices"]
+    tried = text_of(cs.write_report(result, tmp_path).read_text("utf-8"), "tried")
+    assert tried.startswith("Tried on this study so far: 1 setting of all analyses together.")
 
 
 def test_the_history_counts_each_setting_once_however_it_is_spelled(command, tmp_path):

@@ -13,6 +13,7 @@ from analysis.workflows import refits
 from analysis.workflows.added_value import added_value_p
 from analysis.workflows.agreement import Agreement
 from analysis.workflows.compare import Relation
+from tests.cohorts import FACES, blobs
 
 
 def test_workers_give_the_same_p_of_added_value(monkeypatch):
@@ -49,3 +50,12 @@ def test_a_large_bland_altman_plot_is_thinned_and_keeps_its_extremes():
     pairs = pd.DataFrame({"mean": 1.0, "difference": np.arange(6000.0)}).rename(index=str)
     (points,) = bland_altman(Agreement("a", "b", pairs, 0, -1, 1))["data"]
     assert (len(points["y"]), max(points["y"])) == (MOST_POINTS, 5999)
+
+
+def test_a_column_called_baseline_leaves_the_baseline_alone():
+    vertices, table = blobs()
+    table["Baseline"] = table["age"] + 20 * (table["group"] == "patient")
+    study = cs.Study.from_arrays(vertices, FACES, table)
+    aucs = cs.compare(study, cs.CompareSpec("group", columns=("Baseline",))).table["held_out_auc"]
+    assert aucs["Baseline"] == 0.5
+    assert aucs["Column Baseline"] > 0.8

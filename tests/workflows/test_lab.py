@@ -211,3 +211,19 @@ def test_sites_have_no_order_to_unbalance_by(simulated):
     study = cs.Study.from_arrays(simulated.vertices, simulated.faces, table)
     with pytest.raises(cs.InputError, match="site doesn't rank"):
         cs.stress(study, replace(SPEC, bias_on="site"))
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("patient", [f"Jones{number // 3}" for number in range(24)]),
+        ("comment", ["Jones moved", "Dr Jones", "late", "noisy", "twin of Jones", *[""] * 19]),
+    ],
+)
+def test_balance_lists_no_column_of_names_or_remarks_unless_it_is_chosen(tmp_path, column, cells):
+    study = blob_study(**{column: cells})
+    found = cs.balance(study, cs.ModeSpec("group"))
+    assert "Jones" not in cs.write_report(found, tmp_path).read_text("utf-8")
+    assert any(column in warning for warning in found.warnings)
+    chosen = cs.balance(study, cs.ModeSpec("group", confounders=(column,)))
+    assert 0 < chosen.table.loc[column, "p_value"].iloc[0] <= 1

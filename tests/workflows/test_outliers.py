@@ -12,6 +12,7 @@ from analysis.figures.present import present
 from analysis.methods.geometry.triangles import unit
 from analysis.workflows.organs.spaces import Table, coinertia
 from cohortshape.cli import main
+from tests.cohorts import FACES, blobs
 from tests.organs import smooth_field
 
 PLACES = {"liver": (70, 0, 40), "kidney_left": (-60, -40, -30), "kidney_right": (60, -40, -30)}
@@ -186,3 +187,11 @@ def test_the_command_agrees_and_keeps_verdicts_and_excluded_rows(spoilt, found, 
     (marked,) = [row for row in printed["flagged"] if row["verdict"]]
     assert (marked["subject"], marked["verdict"], marked["excluded"]) == ("s3", "error", True)
     assert "s3" not in {row["subject"] for row in printed["scores"]}
+
+
+def test_a_gross_fault_is_worded_without_an_exponent():
+    vertices, table = blobs()
+    vertices[0] *= 10
+    reason = cs.outliers(cs.Study.from_arrays(vertices, FACES, table)).flagged[0]["reason"]
+    assert 500 < float(reason.split()[1].replace(",", "")) < 2000
+    assert "e+" not in reason

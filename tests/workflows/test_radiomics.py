@@ -314,6 +314,14 @@ def test_the_outcome_and_confounders_come_from_the_features_and_are_none(study):
     assert (result.features, result.auc) == (expected.features, expected.auc)
     assert result.adds_p_value == expected.adds_p_value
     assert "don't overlap at all in lv: Target" in prepare_radiomics(mixed, LEAST).notes[0]
+
+    def with_a_gap(own):
+        values = own.values.copy()
+        values[0, -2] = np.nan
+        return replace(own, values=values, digest="")
+
+    notes = prepare_radiomics(with_features(mixed, with_a_gap), LEAST).notes
+    assert "don't overlap at all in lv: Target" in " ".join(notes)
     with pytest.raises(InputError, match="Name one of 'lv: f1' and 'rv: f1'"):
         prepare_radiomics(study, replace(LEAST, confounders="f1"))
     labels = prepare_radiomics(study, replace(LEAST, confounders="rv: f1")).readings.labels

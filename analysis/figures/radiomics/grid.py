@@ -51,12 +51,13 @@ def _finding(found: RadiomicsResult) -> str:
         how.append("simulated readings")
     if len({cell.regions for cell in found.cells}) > 1:
         how.append(region_names(best.regions))
+    give = "gives" if len(found.features) == 1 else "give"
     model = f"{model_name(best)} ({', '.join(how)})"
     sentences = [
         f"So far ({found.done:,} of {found.total:,} steps):" * found.partial,
         f"For {case} ({sample.values.sum():,}) against {control} ({(~sample.values).sum():,})"
-        f"{where}, {features_in_words(found.families)} give a held-out AUC of {found.auc:.2f} "
-        f"(95 % interval {low:.2f} to {high:.2f}).",
+        f"{where}, {features_in_words(found.families)} {give} a held-out AUC of "
+        f"{found.auc:.2f} (95 % interval {low:.2f} to {high:.2f}).",
         *_against_confounders(found),
         f"The features' AUC allows for picking the best of {len(found.cells):,} models, {model}, "
         f"which scored {best.auc:.2f}."

@@ -9,9 +9,10 @@ import pandas as pd
 from analysis.data.arrays import Flags, Floats
 from analysis.data.columns import column_type
 from analysis.data.confounders import gives_away, numbers_of, terms_of, unexplained_share
-from analysis.data.names import find_name
+from analysis.data.names import find_name, words
 from analysis.data.study import Study
 from analysis.errors import listing
+from analysis.intake.features.column_names import id_rank
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.result import Result, answers
 from analysis.workflows.setting import Setting
@@ -84,6 +85,9 @@ def balance(study: Study, spec: ModeSpec) -> Balance:
         if n != sample.outcome and column_type(table[n]) != "text"
     ]
     rows, values, warnings = [], {}, []
+    if personal := [n for n in names if n not in chosen and _singles_people_out(table[n])]:
+        warnings.append(f"Not shown, since the values may name people: {listing(personal)}.")
+        names = [name for name in names if name not in personal]
     for name in names[:MOST_VARIABLES]:
         known = table[name].notna().to_numpy()
         column, groups = table[name][known], is_case[known]
@@ -103,6 +107,15 @@ def balance(study: Study, spec: ModeSpec) -> Balance:
     )
 
 
+def _singles_people_out(column: pd.Series) -> bool:
+    """Names and remarks become categories where there are few of them."""
+    if column_type(column) != "category" or column.nunique() <= 2:
+        return False
+    name = str(column.name)
+    is_of_people = id_rank(name) == 0 or words(name) in (["person"], ["name"])
+    return is_of_people or column.nunique() > column.count() / 2
+
+
 def _rows(column: pd.Series, is_case: Flags, missing: int, seed: int) -> list[Row]:
     from scipy.stats import MonteCarloMethod, fisher_exact, mannwhitneyu
 
@@ -117,7 +130,8 @@ def _rows(column: pd.Series, is_case: Flags, missing: int, seed: int) -> list[Ro
     counts = np.array([(own[:, None] == codes).sum(axis=0) for own in groups])
     # Beyond two categories the exact sum is out of reach, so tables are drawn instead.
     method = MonteCarloMethod(rng=np.random.default_rng(seed)) if len(codes) > 2 else None
-    p_value = float(fisher_exact(counts, method=method).pvalue) if len(codes) > 1 else 1.0
+    # SciPy gives an array for a table with more cells than subjects.
+    p_value = np.asarray(fisher_exact(counts, method=method).pvalue).item()
     shares = counts / counts.sum(axis=1, keepdims=True)
     return [
         Row(
@@ -153,9 +167,10 @@ def _collinear(table: pd.DataFrame) -> list[str]:
         and unexplained_share(terms[name], np.hstack([t for n, t in terms.items() if n != name]))
         < _COLLINEAR_BELOW
     ]
-    constant = [f"{name} is the same for every subject." for name in table if name not in terms]
-    collinear = (
-        f"Collinear: the other confounders explain over 90 % of {listing(tangled)}. "
-        "The adjustment holds, but their own effects can't be told apart."
-    )
-    return [*constant, *[collinear][: len(tangled)]]
+    warnings = [f"{name} is the same for every subject." for name in table if name not in terms]
+    if tangled:
+        warnings.append(
+            f"Collinear: the other confounders explain over 90 % of {listing(tangled)}. "
+            "The adjustment holds, but their own effects can't be told apart."
+        )
+    return warnings

@@ -66,6 +66,12 @@ class _Test:
     words: str
     amount: Floats | None = None
 
+    def said(self, cell: tuple[int, ...]) -> str:
+        if self.amount is None:
+            return self.words
+        two_digits = np.format_float_positional(self.amount[cell], 2, fractional=False, trim="-")
+        return self.words.format(two_digits)
+
 
 def worklist(study: Study, roster: Roster, scores: Floats, alpha: float) -> list[Finding]:
     """Worst first. `scores` (subjects, organs, 2) are standardised MCIA scores, or NaN."""
@@ -85,7 +91,7 @@ def worklist(study: Study, roster: Roster, scores: Floats, alpha: float) -> list
     sound = trusted()
     beside = blamed(lambda own: np.abs(against_partners(volumes, own)[1]), sound, limit(4))
     ratios = np.exp(against_partners(volumes, sound)[0])
-    words = "{:.2g} times the volume that the other organs suggest"
+    words = "{} times the volume that the other organs suggest"
     tests.append(_Test("volume", beside, limit(4), words, ratios))
     placed = blamed(positions.z, trusted(), limit(1))
     tests.append(_Test("position", np.fmax(placed, _CERTAIN * positions.swapped), limit(1), ""))
@@ -114,8 +120,7 @@ def worklist(study: Study, roster: Roster, scores: Floats, alpha: float) -> list
         ]
         reasons = {"import": refused[cell][1]} if cell in refused else {}
         for test in sorted(failed, key=lambda test: _ORDER_OF_REASONS.index(test.check)):
-            said = test.words.format(test.amount is None or test.amount[cell])
-            reasons.setdefault(test.check, said or positions.words(*cell))
+            reasons.setdefault(test.check, test.said(cell) or positions.words(*cell))
         if positions.swapped[cell]:
             # All else that is odd about it follows from that.
             reasons = {"position": reasons["position"]}
@@ -161,7 +166,7 @@ def _log_volumes(roster: Roster, inspections: dict[Place, Inspection]) -> Floats
 def _volume_test(volumes: Floats, limit: float) -> _Test:
     z = np.column_stack([tempered(robust_z(own, 0.01), 2) for own in volumes.T])
     ratios = np.exp(volumes - np.nanmedian(volumes, axis=0))
-    return _Test("volume", np.abs(z), limit, "{:.2g} times the usual volume", ratios)
+    return _Test("volume", np.abs(z), limit, "{} times the usual volume", ratios)
 
 
 def _shape_tests(roster: Roster, limit: float) -> list[_Test]:
@@ -176,8 +181,8 @@ def _shape_tests(roster: Roster, limit: float) -> list[_Test]:
             found[:, rows, organ] = list(vars(oddness).values())
     along, across, across_mm, bulge, bulge_mm = found
     return [
-        _Test("shape", bulge, limit, "it stands out by {:.2g} mm in one place", bulge_mm),
-        _Test("shape", across, limit, "its shape is {:.2g} mm from any usual one", across_mm),
+        _Test("shape", bulge, limit, "it stands out by {} mm in one place", bulge_mm),
+        _Test("shape", across, limit, "its shape is {} mm from any usual one", across_mm),
         _Test("shape", along, limit, "its shape is an extreme of the usual variation"),
     ]
 

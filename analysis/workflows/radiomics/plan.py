@@ -122,9 +122,11 @@ class Plan:
                 "median, "
                 "and a feature that most of them lack is left out."
             )
-        cases, controls = main[self.is_case], main[~self.is_case]
-        apart = (cases.min(0) > controls.max(0)) | (cases.max(0) < controls.min(0))
-        if len(main) >= _SUSPECT_FROM and apart.any():
+        groups = main[self.is_case], main[~self.is_case]
+        lows, highs = ([end.reduce(own) for own in groups] for end in (np.fmin, np.fmax))
+        apart = np.maximum(*lows) > np.minimum(*highs)
+        apart &= np.isfinite(main).sum(axis=0) >= _SUSPECT_FROM
+        if apart.any():
             names = listing(np.array(self.readings.labels)[apart], 3)
             notes.append(
                 f"The groups don't overlap at all in {names}. Check that no feature was derived "
