@@ -136,6 +136,7 @@ def controls(study: Study, outcomes: dict[str, list[str]], spec: ModeSpec) -> ht
 
 def group_controls(outcomes: dict[str, list[str]], spec: Any, help_text: str) -> list[Any]:
     groups = outcomes[spec.outcome]
+    choices = [*groups, OTHERS] if len(groups) > 2 else groups
     return [
         select(
             "outcome",
@@ -146,8 +147,8 @@ def group_controls(outcomes: dict[str, list[str]], spec: Any, help_text: str) ->
         ),
         html.Div(
             [
-                select("case", "Case", [*groups, *[OTHERS][: len(groups) > 2]], spec.case),
-                select("control", "Control", [*groups, *[OTHERS][: len(groups) > 2]], spec.control),
+                select("case", "Case", choices, spec.case),
+                select("control", "Control", choices, spec.control),
             ],
             id="groups",
             className="pair",

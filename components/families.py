@@ -14,6 +14,8 @@ def families_control(
     study: Study, wanted: Sequence[str], empty: str, about: str | None = None
 ) -> dmc.MultiSelect:
     chosen, held = named_families(wanted), families_of(study)
-    names = [*[TEXTURE] * (GEOMETRY in held and len(held) > 1), *held, *chosen]
+    names = [*held, *chosen]
+    if GEOMETRY in held and len(held) > 1:
+        names.insert(0, TEXTURE)
     labels = {name: f"{name} (all but geometry)" if name == TEXTURE else name for name in names}
     return several("families", "Feature families", options(labels), chosen, about, empty)

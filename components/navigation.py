@@ -71,11 +71,11 @@ def navigation(workspace: Workspace, page: str, query: Query) -> list[Any]:
     items.append(html.Span(name, className="study-name"))
     for own, title in _STUDY_PAGES.items():
         if study.features if own == "radiomics" else study.shapes:
-            classes = [
-                "page-link",
-                *["current"][: own == page],
-                *["keeps-settings"][: own in _SHARING_SETTINGS],
-            ]
+            classes = ["page-link"]
+            if own == page:
+                classes.append("current")
+            if own in _SHARING_SETTINGS:
+                classes.append("keeps-settings")
             items.append(link(title, address(own, study=name), " ".join(classes)))
     tools = [
         html.Button(tool, id=f"open-{tool.lower()}", title=words, className="button")

@@ -8,9 +8,16 @@ import numpy as np
 
 from analysis.data.choices import REDUCER_LABELS
 from analysis.data.families import TEXTURE
-from analysis.errors import counted, listing
+from analysis.errors import listing
 from analysis.figures import wording
-from analysis.figures.panels import LEGEND, Panel, Presentation, heat_map, score_histogram
+from analysis.figures.panels import (
+    LEGEND,
+    Panel,
+    Presentation,
+    heat_map,
+    score_histogram,
+    who_was_left_out,
+)
 from analysis.figures.radiomics.labels import features_in_words
 from analysis.figures.scene import scene_data
 from analysis.figures.theme import (
@@ -97,7 +104,8 @@ def present_comparison(found: Comparison) -> Presentation:
         slopes = (
             f"The slope is {own.lines[0][0]:.2f} in {groups[0]} and {own.lines[1][0]:.2f} in "
             f"{groups[1]}; "
-            f"p {'= ' * (own.p_value >= 0.001)}{wording.p_text(own.p_value)} for the difference."
+            f"p {'= ' if own.p_value >= 0.001 else ''}{wording.p_text(own.p_value)} "
+            "for the difference."
         )
         panels[f"relation_{number + 1}"] = Panel(
             f"{own.y_label} against {own.x_label}",
@@ -141,9 +149,7 @@ def present_comparison(found: Comparison) -> Presentation:
         f"{_baseline(found)}, gives {baseline.held_out['auc']:.3f}. "
         f"{_verdict('Shape', 'it', found.shape_adds, found.permutations)}{_texture_verdicts(found)}"
     )
-    who = listing(f"{out.subject} ({out.reason})" for out in found.left_out)
-    left_out = [f"Left out {counted(len(found.left_out), 'subject')}: {who}."] if who else []
-    return Presentation(finding, panels, found.notes, left_out=left_out)
+    return Presentation(finding, panels, found.notes, left_out=who_was_left_out(found.left_out))
 
 
 def present_index(found: IndexDistribution) -> Presentation:
@@ -220,11 +226,13 @@ def _with_interval(figures: dict[str, Any], key: str) -> str:
 
 
 def _odds(model: Model) -> str:
-    ratios, mark = model.in_sample["odds_ratios"], "*" * model.in_sample["firth"]
+    ratios, mark = model.in_sample["odds_ratios"], "*" if model.in_sample["firth"] else ""
+    if not ratios:
+        return ""
     if len(ratios) == 1:
         return "{} ({} to {})".format(*map(_ratio, next(iter(ratios.values())))) + mark
     shown = [f"{name.split(' (')[0]} {_ratio(own[0])}" for name, own in list(ratios.items())[:3]]
-    return ", ".join([*shown, *["…"] * (len(ratios) > 3)]) + mark * bool(ratios)
+    return ", ".join(shown) + (", …" if len(ratios) > 3 else "") + mark
 
 
 def _ratio(value: float) -> str:

@@ -20,5 +20,6 @@ def described(tried: Tried) -> tuple[str, str]:
         f"{name.replace('_', ' ')}: {', '.join(value) if isinstance(value, tuple) else value}"
         for name, value in chosen.items()
     ]
-    parts += [f"{counted(len(tried.withheld), 'subject')} excluded"][: len(tried.withheld)]
+    if tried.withheld:
+        parts.append(f"{counted(len(tried.withheld), 'subject')} excluded")
     return TITLES[tried.question], "; ".join(parts) or "with the default settings"

@@ -8,14 +8,13 @@ from analysis.data.study import Study
 from analysis.data.subgroups import Subgroup
 from analysis.errors import counted, listing
 from analysis.figures.radiomics.labels import APPROACHES, CLASSIFIERS, SELECTORS, region_names
-from analysis.figures.radiomics.repeatability import subjects_read
+from analysis.figures.radiomics.repeatability import ICC_NAMES, subjects_read
 from analysis.figures.wording import group_label, variable
 from analysis.report.references import cite
 from analysis.workflows.radiomics.repeatability import Repeatability
 from analysis.workflows.radiomics.result import RadiomicsResult
 from analysis.workflows.radiomics.slices import TextureSlice
 
-_ICC = {"agreement": "ICC(A,1)", "consistency": "ICC(3,1)"}
 _PHASES = {END_DIASTOLE: "end-diastole", END_SYSTOLE: "end-systole"}
 _SIMULATED = "The repeated readings were simulated, by perturbing the masks."
 
@@ -51,23 +50,21 @@ def grid_methods(result: RadiomicsResult) -> list[str]:
     ]
     if any("ICC" in name for name in approaches):
         sentences.append(
-            f"The ICC filters kept features with an {_ICC[spec.icc]} of at least 0.75 "
+            f"The ICC filters kept features with an {ICC_NAMES[spec.icc]} of at least 0.75 "
             f"{cite('icc')}."
         )
     if any("DAFIT" in name for name in approaches):
         sentences.append(
             f"DAFIT {cite('dafit')} replaced each training subject by two copies, "
-            "with noise of the "
-            "variance of the differences between readings."
+            "with noise of the variance of the differences between readings."
         )
     if result.simulated_readings and set(approaches) != {APPROACHES["original"]}:
         sentences.append(_SIMULATED)
     sentences.append(
         f"AUCs are from {counted(repeats, 'repeat')} of stratified {folds}-fold "
-        "cross-validation by "
-        "subject, with imputation, scaling, filtering, augmentation and tuning confined to the "
-        "training subjects. The best AUC was corrected for its selection by bootstrapping the "
-        f"held-out predictions {cite('picking')}."
+        "cross-validation by subject, with imputation, scaling, filtering, augmentation and tuning "
+        "confined to the training subjects. The best AUC was corrected for its selection by "
+        f"bootstrapping the held-out predictions {cite('picking')}."
     )
     if test := result.permutation:
         refitted = (
@@ -103,11 +100,11 @@ def _added_value(result: RadiomicsResult) -> list[str]:
 def repeatability_methods(result: Repeatability) -> list[str]:
     return [
         _source(result.study),
-        *[_SIMULATED][: result.simulated_readings],
+        *([_SIMULATED] if result.simulated_readings else []),
         f"The repeatability of {len(result.names):,} features, "
         f"over up to {max(result.readings.values())} "
         f"readings of {subjects_read(result.table)}, "
-        f"was measured by {_ICC[result.spec.icc]} with "
+        f"was measured by {ICC_NAMES[result.spec.icc]} with "
         f"95 % intervals {cite('icc')}, and graded as excellent from 0.75, "
         "good from 0.60 and fair from "
         f"0.40 {cite('radiomics')}.",

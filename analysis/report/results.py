@@ -81,14 +81,14 @@ def report_files(
 ) -> Files:
     extras = {"certainty": bool(certainty), "value": list(values)}
     record = record_of(result, {name: own for name, own in extras.items() if own})
-    plain = orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
     files = {f"{name}.csv": table_bytes(own, "csv") for name, own in tables_of(result).items()}
     if isinstance(result, ModeResult):
         from analysis.report.shapes import mean_meshes
 
         files |= mean_meshes(result.picture, certainty)
     else:
-        files["result.json"] = plain
+        layout = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
+        files["result.json"] = orjson.dumps(result.to_dict(), option=layout)
     return files | {
         "spec.json": record.to_json().encode(),
         "report.html": report_html(result, record),
@@ -153,9 +153,9 @@ def with_plain_names(files: Mapping[str, bytes]) -> Files:
     renamed: Files = {}
     for number, (name, content) in enumerate(files.items(), 1):
         plain = re.sub(r"[^\w.+-]+", "_", name)[-120:].lstrip(".")
-        renamed[
-            f"{number}_{plain}" if plain.casefold() in map(str.casefold, renamed) else plain
-        ] = content
+        if plain.casefold() in map(str.casefold, renamed):
+            plain = f"{number}_{plain}"
+        renamed[plain] = content
     return renamed
 
 

@@ -52,8 +52,10 @@ class Question:
     def compute(
         self, study: Study, spec: Spec, progress: Progress, checkpoints: Path | None = None
     ) -> Any:
-        more = [progress, checkpoints][: bool(self.prepare) + bool(self.so_far)]
-        return self.ask(study, spec.for_computing(), *more)
+        spec = spec.for_computing()
+        if self.so_far:
+            return self.ask(study, spec, progress, checkpoints)
+        return self.ask(study, spec, progress) if self.prepare else self.ask(study, spec)
 
     def __call__(self, study: Study, spec: Spec, progress: Progress) -> Any:
         return self.finish(study, spec, self.compute(study, spec, progress))

@@ -50,7 +50,7 @@ def answers(ask: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Stu
 def _brief(value: Any) -> str:
     if isinstance(value, dict):
         inner = ", ".join(f"{name} {_brief(own)}" for name, own in list(value.items())[:5])
-        return f"({inner}{', …' * (len(value) > 5)})"
+        return f"({inner}{', …' if len(value) > 5 else ''})"
     if isinstance(value, list | tuple):
         return f"{len(value):,} items"
     return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -72,7 +72,9 @@ class Answers(Shelf):
         study, kind = self.open(name), get_type_hints(question)["return"]
         key = _key(question, study, spec)
         found = self._results(name).get(key, kind, lambda: question(study, spec))
-        return found.about(study, name) if isinstance(found, Result) else found
+        if isinstance(found, Result):
+            found.about(study, name)
+        return found
 
     def job(self, name: str, question: str, spec: Spec) -> Job:
         """The job of a slow question, which is named by what it computes."""

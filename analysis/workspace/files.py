@@ -62,8 +62,10 @@ def make_private(root: Path, names: tuple[str, ...]) -> None:
     `root` is closed too, unless it holds other things: it may be somebody's home, or /tmp.
     """
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    is_ours = all(own.name in (*names, ".DS_Store") for own in root.iterdir())
-    for folder in [*[root][:is_ours], *(root / name for name in names)]:
+    folders = [root / name for name in names]
+    if all(own.name in (*names, ".DS_Store") for own in root.iterdir()):
+        folders.insert(0, root)
+    for folder in folders:
         folder.mkdir(mode=0o700, exist_ok=True)
         if folder.stat().st_mode & 0o077:
             try:

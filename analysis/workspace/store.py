@@ -3,7 +3,6 @@
 The manifest is written last and in one step, so a folder holds a whole study or none.
 """
 
-import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -212,9 +211,6 @@ def _manifest(folder: Path) -> dict[str, Any]:
 def _array_path(folder: Path, digest: str, kind: str) -> Path:
     # A restored manifest is somebody else's, and must name nothing outside its folder.
     if not digest.isalnum():
-        raise ValueError("not a digest")
-    # A manifest may come from a colleague, and must name no file elsewhere.
-    if not re.fullmatch(r"\w+", digest):
         raise _damaged(folder)
     return folder / "shapes" / f"{digest}.{kind}.npy"
 

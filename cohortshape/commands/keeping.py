@@ -37,7 +37,12 @@ def history(
     if shared.json:
         return print_json({"history": [asdict(own) for own in kept.entries]})
     rows = [
-        [f"{number}{' *' * own.primary}", own.name, *described(own), own.at[:16].replace("T", " ")]
+        [
+            f"{number} *" if own.primary else str(number),
+            own.name,
+            *described(own),
+            own.at[:16].replace("T", " "),
+        ]
         for number, own in enumerate(kept.entries, 1)
     ]
     print_table([["Entry", "Name", "Analysis", "Settings", "First tried (UTC)"], *rows], prose=True)

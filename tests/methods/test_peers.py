@@ -97,7 +97,7 @@ def test_volume_and_area(reference):
 def test_coherent_point_drift(reference, kind, outliers):
     source, targets = reference("cpd/source.csv"), reference("cpd/target.csv")
     basis = cpd.kernel_basis(source, source, {2.0: 1.0}, rank=len(source))
-    moved, variance = source, cpd.initial_variance(source, targets)
+    moved, variance = source, np.square(source[:, None] - targets).mean()
     for _ in range(20):
         matches = cpd.match(moved, targets, variance, outliers=outliers)
         if kind == "affine":

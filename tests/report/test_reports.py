@@ -97,7 +97,7 @@ def test_the_flow_adds_up_and_the_methods_give_what_was_really_used(workspace, t
     ages = workspace.open("a").table.loc[
         result.scores.query("group == @result.picture.case").index, "age"
     ]
-    assert f"{ages.mean():.4g} ({ages.std():.3g})" in page
+    assert f"{ages.mean():.1f} ({ages.std():.1f})" in page
 
 
 def test_a_reason_loses_record_numbers_and_the_ids_that_the_import_left_out(tmp_path):

@@ -43,7 +43,7 @@ def present_outliers(found: Outliers, section: str | None = None) -> Presentatio
             row["reason"],
             f"{row['score']:.1f}",
             VERDICTS.get(row["verdict"], ""),
-            "Yes" * row["excluded"],
+            "Yes" if row["excluded"] else "",
         ]
         for row in found.flagged
     ]

@@ -146,7 +146,8 @@ def _rings(found: Outliers, organ: int) -> list[dict[str, Any]]:
     x, y = points[np.isfinite(points[:, 0])].T.round(3).tolist()
     marker = {"symbol": "circle-open", "size": 14, "color": SERIES[0]}
     rings = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
-    return [rings | {"name": "On the worklist", "hoverinfo": "skip", "showlegend": True}][: len(x)]
+    rings |= {"name": "On the worklist", "hoverinfo": "skip", "showlegend": True}
+    return [rings] if x else []
 
 
 def _extremes(distances: Floats) -> dict[str, Ints]:

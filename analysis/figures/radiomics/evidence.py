@@ -60,10 +60,11 @@ def deviance(found: RadiomicsResult) -> dict[str, Panel]:
     together = [own for own in found.partitions if own.confounders == names]
     if not together:
         return {}
+    jointly = " together" if len(names) > 1 else ""
     panels = {
         "deviance": Panel(
             "Deviance explained",
-            f"By {listing(map(variable, names))}{' together' * (len(names) > 1)}, and by each "
+            f"By {listing(map(variable, names))}{jointly}, and by each "
             "approach's best model, held out. "
             "Picking flatters the shares. The p-values test whether the features add, "
             "and allow for picking.",

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from analysis.errors import counted, listing
-from analysis.figures.panels import Presentation
+from analysis.errors import listing
+from analysis.figures.panels import Presentation, who_was_left_out
 from analysis.figures.radiomics import evidence, models
 from analysis.figures.radiomics.labels import (
     APPROACHES,
@@ -35,10 +35,7 @@ def present_radiomics(found: RadiomicsResult) -> Presentation:
     # An odd one out takes the whole row, and leaves no gap.
     if len(narrow := [key for key, own in panels.items() if not own.wide]) % 2:
         panels[narrow[-1]] = replace(panels[narrow[-1]], wide=True)
-    left_out = found.sample.left_out
-    who = listing(f"{out.subject} ({out.reason})" for out in left_out)
-    named = [f"Left out {counted(len(left_out), 'subject')}: {who}."] if who else []
-    named += found.causes[:_MOST_CAUSES]
+    named = who_was_left_out(found.sample.left_out) + found.causes[:_MOST_CAUSES]
     return Presentation(_finding(found), panels, found.notes, left_out=named)
 
 
@@ -54,7 +51,7 @@ def _finding(found: RadiomicsResult) -> str:
     give = "gives" if len(found.features) == 1 else "give"
     model = f"{model_name(best)} ({', '.join(how)})"
     sentences = [
-        f"So far ({found.done:,} of {found.total:,} steps):" * found.partial,
+        f"So far ({found.done:,} of {found.total:,} steps):" if found.partial else "",
         f"For {case} ({sample.values.sum():,}) against {control} ({(~sample.values).sum():,})"
         f"{where}, {features_in_words(found.families)} {give} a held-out AUC of "
         f"{found.auc:.2f} (95 % interval {low:.2f} to {high:.2f}).",

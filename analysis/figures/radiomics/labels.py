@@ -57,10 +57,11 @@ def features_in_words(families: Mapping[str, int]) -> str:
     """Such as "576 features (texture and geometry)"."""
     kinds = [name.lower() for name in families if name not in (GEOMETRY, OTHER)]
     kinds = ["texture"] if len(kinds) > 3 else kinds
-    kinds += ["geometry"] * (GEOMETRY in families)
+    if GEOMETRY in families:
+        kinds.append("geometry")
     if kinds and OTHER in families:
         kinds.append(f"{families[OTHER]:,} of unknown family")
-    return counted(sum(families.values()), "feature") + f" ({listing(kinds)})" * bool(kinds)
+    return counted(sum(families.values()), "feature") + (f" ({listing(kinds)})" if kinds else "")
 
 
 def model_name(cell: Cell) -> str:

@@ -101,8 +101,8 @@ def top_three(found: RadiomicsResult) -> Panel:
     def row(cell: Cell, first: bool) -> list[str]:
         figures = cell.to_dict()
         return [
-            APPROACHES[cell.approach] * first,
-            *[region_names(cell.regions)] * named,
+            APPROACHES[cell.approach] if first else "",
+            *([region_names(cell.regions)] if named else []),
             SELECTORS[cell.selector],
             CLASSIFIERS[cell.classifier],
             *(f"{figures[key]:.3f}" for key in ("auc", "sd", "median", "min", "max")),
@@ -115,7 +115,7 @@ def top_three(found: RadiomicsResult) -> Panel:
             [own for own in found.ranked if own.approach == leader.cell.approach][:3]
         )
     ]
-    header = ["Approach", *["Regions"] * named, "Selector", "Classifier"]
+    header = ["Approach", *(["Regions"] if named else []), "Selector", "Classifier"]
     return Panel(
         "The top three of each approach",
         f"AUC over {found.best.aucs.size} folds, not corrected for picking.",

@@ -13,13 +13,13 @@ from analysis.figures.radiomics.labels import region_names
 from analysis.figures.theme import INK, RULE, SERIES, Figure, as_text, axis, layout
 from analysis.workflows.radiomics.repeatability import UNDEFINED, Repeatability
 
-_KINDS = {"agreement": "ICC(A,1)", "consistency": "ICC(3,1)"}
+ICC_NAMES = {"agreement": "ICC(A,1)", "consistency": "ICC(3,1)"}
 _COLOURS = {"excellent": SERIES[2], "good": SERIES[1], "fair": SERIES[4], "poor": SERIES[0]}
 _LOWEST = -0.5
 
 
 def present_repeatability(found: Repeatability) -> Presentation:
-    table, families, kind = found.table, found.by_family, _KINDS[found.spec.icc]
+    table, families, kind = found.table, found.by_family, ICC_NAMES[found.spec.icc]
     panels = {}
     for number, (region, own) in enumerate(table.groupby("region", sort=False)):
         panels[f"icc_{number + 1}"] = Panel(
@@ -31,10 +31,10 @@ def present_repeatability(found: Repeatability) -> Presentation:
             wide=True,
         )
     named = any(found.regions)
-    grades = [*_COLOURS, *[UNDEFINED] * bool(families[UNDEFINED].any())]
+    grades = [*_COLOURS, UNDEFINED] if families[UNDEFINED].any() else [*_COLOURS]
     rows = [
         [
-            *[region_names([region])] * named,
+            *([region_names([region])] if named else []),
             family,
             f"{own['features']:,.0f}",
             "" if np.isnan(own["median_icc"]) else f"{own['median_icc']:.2f}",
@@ -42,7 +42,8 @@ def present_repeatability(found: Repeatability) -> Presentation:
         ]
         for (region, family), own in families.iterrows()
     ]
-    header = [*["Region"] * named, "Family", "Features", "Median", *map(str.capitalize, grades)]
+    header = ["Region", "Family"] if named else ["Family"]
+    header += ["Features", "Median", *map(str.capitalize, grades)]
     starts = ", ".join(f"{grade} from {at:.2f}" for grade, at in [*GRADES.items()][:0:-1])
     panels["grades"] = Panel(
         "Grades by family", f"An ICC is {starts}.", table=[header, *rows], wide=True
@@ -50,9 +51,10 @@ def present_repeatability(found: Repeatability) -> Presentation:
     excellent = int(families["excellent"].sum())
     readings = " or ".join(map(str, sorted(set(found.readings.values()))))
     regions = table.index.get_level_values("region").nunique()
-    over = f" in {regions} regions" * (regions > 1)
+    over = f" in {regions} regions" if regions > 1 else ""
+    simulated = "simulated " if found.simulated_readings else ""
     finding = (
-        f"Over {readings} {'simulated ' * found.simulated_readings}readings of "
+        f"Over {readings} {simulated}readings of "
         f"{subjects_read(table)}, {excellent:,} of {counted(len(table), 'feature')}{over} "
         f"({excellent / len(table):.0%}) have an excellent {kind}, "
         f"and {int(families['poor'].sum()):,} a poor one."
@@ -64,7 +66,7 @@ def subjects_read(table: pd.DataFrame) -> str:
     """How many the ICCs rest on, which may differ by region and by feature."""
     counts = table["subjects"][table["icc"].notna() | table["icc"].isna().all()]
     fewest, most = int(counts.min()), int(counts.max())
-    return f"{fewest:,} to " * (fewest < most) + counted(most, "subject")
+    return (f"{fewest:,} to " if fewest < most else "") + counted(most, "subject")
 
 
 def _intervals(table: pd.DataFrame, kind: str) -> Figure:

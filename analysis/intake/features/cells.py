@@ -74,8 +74,11 @@ def tables_among(files: Sequence[SourceFile]) -> list[FeatureTable]:
     """Every table, packed or not. Its cells are read as numbers only when they are asked for."""
     sheets = sheets_among(files)
     for file in filter(_is_packed, files):
-        with suppress(*[InputError] if sheets else []):
+        try:
             sheets += _sheets(file)
+        except InputError:
+            if not sheets:
+                raise
     return list(map(FeatureTable, sheets))
 
 
@@ -144,8 +147,11 @@ def _numbers(name: str, cells: list[str], marks: set[str]) -> Numbers | None:
         cells = [_with_minus_first(cell) for cell in cells]
     typed = {}
     if any(is_number(cells[row]) for row in odd):
-        with suppress(*[] if is_radiomic(name) else [InputError]):
+        try:
             typed = read_numbers(name, list(filter(is_number, cells)), marks)
+        except InputError:
+            if is_radiomic(name):
+                raise
     complex_rows, unread_rows = [], []
     for row in odd:
         if cells[row] in typed:

@@ -171,7 +171,8 @@ class FeatureTables:
     def _place(self, row: tuple[int, int]) -> str:
         sheet = self.tables[row[0]].sheet
         region = self.layout.rows.at[row, "region"]
-        return f"Row {sheet.cells.index[row[1]]} of {sheet.title}" + f" ({region})" * bool(region)
+        place = f"Row {sheet.cells.index[row[1]]} of {sheet.title}"
+        return f"{place} ({region})" if region else place
 
     def _cell_notes(self, kept: pd.Index, empty: set[str]) -> list[str]:
         values, rows = self.values.loc[kept], set(kept)

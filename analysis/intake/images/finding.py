@@ -135,7 +135,8 @@ def images_of(
     for key, entry in entries.items():
         subject, _, phase = names[key]
         needs_no_phase = entry.frame is not None or len(phases[subject]) == 1
-        found[key] = found[key] or placed[subject, phase] or placed[subject, ""] * needs_no_phase
+        phaseless = placed[subject, ""] if needs_no_phase else []
+        found[key] = found[key] or placed[subject, phase] or phaseless
     return found
 
 

@@ -116,6 +116,10 @@ class ImageDraft(Roster):
         usual = [phase for phase in self.phases if counts[phase] >= max(counts.values()) / 2]
         return END_SYSTOLE if END_SYSTOLE in usual else next(iter(usual), "")
 
+    @property
+    def _at_phase(self) -> str:
+        return f" at {self.phase}" if self.phase else ""
+
     @cached_property
     def is_heart(self) -> bool:
         return bool(self._guide or {END_DIASTOLE, END_SYSTOLE} & set(self.phases))
@@ -153,9 +157,10 @@ class ImageDraft(Roster):
                 sitting = sittings.setdefault((subject, image, frame), new)
                 sitting.masks[piece.name.structure, reading] = mask
         settled = {key[0] for key in sittings} | {out.subject for out in excluded}
-        at_phase = f" at {self.phase}" if self.phase else ""
         excluded += [
-            Exclusion(name.subject, f"It has no mask{at_phase}, or an empty one, so no texture.")
+            Exclusion(
+                name.subject, f"It has no mask{self._at_phase}, or an empty one, so no texture."
+            )
             for name in self.accepted.values()
             if name.subject not in settled
         ]
@@ -213,7 +218,7 @@ class ImageDraft(Roster):
         if not self.sittings:
             return ["No image fits its mask, so no texture is taken."]
         which = "mid-ventricular" if self._guide and self.rule == "middle" else self.rule
-        notes = [f"{SLICE_NOTE}the {which} slice{f' at {self.phase}' * bool(self.phase)}."]
+        notes = [f"{SLICE_NOTE}the {which} slice{self._at_phase}."]
         if self.is_simulated:
             notes.append(
                 "There is no second reader's mask, so readings 2 and 3 are simulated by moving "

@@ -38,10 +38,6 @@ class Matches:
         return max(float(misfit / (3 * self.mass.sum())), 1e-7)
 
 
-def initial_variance(moving: Floats, targets: Floats) -> float:
-    return float(cdist(moving, targets, "sqeuclidean").mean() / 3)
-
-
 def match(
     moving: Floats,
     targets: Floats,

@@ -41,8 +41,8 @@ def partial_r2(
 ) -> float:
     """The share of what the other terms leave unexplained that the terms marked `own` explain."""
     rows = ~outcome if fitted_on == "controls" else np.ones(len(outcome), bool)
-    always = [np.ones(len(outcome)), *[outcome][: fitted_on == "within"]]
-
+    ones = np.ones(len(outcome))
+    always = [ones, outcome] if fitted_on == "within" else [ones]
     shapes = shapes if rows.all() else shapes[rows]
 
     def unexplained(terms: Floats) -> float:

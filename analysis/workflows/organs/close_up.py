@@ -10,7 +10,7 @@ from analysis.data.arrays import Floats, Ints
 from analysis.data.inspection import Place
 from analysis.data.masks import Mask
 from analysis.data.names import find_name
-from analysis.data.shapes import Mesh
+from analysis.data.shapes import Mesh, ShapeSet
 from analysis.data.study import Study
 from analysis.errors import InputError
 from analysis.methods.geometry.procrustes import placed_on
@@ -61,7 +61,7 @@ class CloseUp:
 
 
 def close_up(study: Study, subject: str, structure: str, phase: str = "") -> CloseUp:
-    shapes = study.select([structure], [phase] if phase else [])[0]
+    shapes = _shapes_of(study, structure, phase)
     subject = find_name(
         subject, {*study.subjects, *(i.subject for i in study.inspections)}, "subject"
     )
@@ -86,6 +86,10 @@ def close_up(study: Study, subject: str, structure: str, phase: str = "") -> Clo
         masks = _masks(study, place, middle)
         cuts = [_cut(name, axes, spot, reach, own, usual, masks) for name, axes in _PLANES.items()]
     return CloseUp(place, organ_label(study, *place[1:]), own, usual, beyond, -lacking, cuts)
+
+
+def _shapes_of(study: Study, structure: str, phase: str) -> ShapeSet:
+    return study.select([structure], [phase] if phase else [])[0]
 
 
 def _just_inside(mesh: Mesh, point: Floats) -> Floats:
@@ -123,9 +127,7 @@ def descriptors_within(
         organ, places = found.survey.organs[number], variables[:, list(found.axes)]
         inside = ((places >= low) & (places <= high)).all(axis=1) & places.any(axis=1)
         if inside.any():
-            template = template_of(
-                found.study.select([organ.structure], [organ.phase][: bool(organ.phase)])[0]
-            )
+            template = template_of(_shapes_of(found.study, organ.structure, organ.phase))
             mesh = Mesh(template.vertices - template.vertices.mean(axis=0), template.closure.faces)
             chosen[organ.label] = (
                 mesh,

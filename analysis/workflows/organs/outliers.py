@@ -116,7 +116,7 @@ class Outliers(Result):
             f"MCIA is fitted on {who} ({joint.fitted.sum():,}). The other {projected:,} are "
             "projected, drawn hollow, and tend to lie nearer the middle."
         )
-        return [*[hollow][:projected], *self.survey.notes]
+        return [hollow, *self.survey.notes] if projected else self.survey.notes
 
     def to_dict(self) -> dict[str, Any]:
         found, mcia = self.survey, None

@@ -111,9 +111,8 @@ def _notes(study: Study, roster: Roster, joint: Coinertia | None, placed: Flags)
         notes.append(f"The plots hold {MOST_PLACED:,} subjects: the worst, and a random sample.")
     if joint is None:
         notes.append("MCIA takes two organs that vary among the same subjects, so this is PCA.")
-    else:
-        if rare := [own for k, own in enumerate(roster.labels) if k not in joint.organs]:
-            notes.append(f"MCIA leaves out {listing(rare)}: too few subjects have all organs.")
+    elif rare := [own for k, own in enumerate(roster.labels) if k not in joint.organs]:
+        notes.append(f"MCIA leaves out {listing(rare)}: too few subjects have all organs.")
     kept = {(subject, own.structure, own.phase) for own in roster.sets for subject in own.ids}
     organs = {place[1:] for place in kept}
     cut = [own.place for own in study.inspections if own.status == "cut off"]

@@ -110,8 +110,8 @@ class Plan:
         if subjects > MOST_SUBJECTS or features > MOST_FEATURES:
             raise InputError(
                 f"The grid takes at most {MOST_SUBJECTS:,} subjects and {MOST_FEATURES:,} "
-                "features, "
-                f"and these are {subjects:,} and {features:,}. Choose a subgroup or fewer regions."
+                f"features, and these are {subjects:,} and {features:,}. "
+                "Choose a subgroup or fewer regions."
             )
 
     def _notes_on_values(self) -> list[str]:
@@ -119,8 +119,7 @@ class Plan:
         if gaps := int(np.isnan(main).sum()):
             notes.append(
                 f"Features lack {counted(gaps, 'value')}. Each takes the training subjects' "
-                "median, "
-                "and a feature that most of them lack is left out."
+                "median, and a feature that most of them lack is left out."
             )
         groups = main[self.is_case], main[~self.is_case]
         lows, highs = ([end.reduce(own) for own in groups] for end in (np.fmin, np.fmax))

@@ -130,5 +130,5 @@ def repeatability(study: Study, spec: RepeatabilitySpec | None = None) -> Repeat
         figures[3].astype(int),
         counts,
         found.simulated,
-        [SIMULATED] * found.simulated + notes,
+        [SIMULATED, *notes] if found.simulated else notes,
     )

@@ -47,9 +47,8 @@ def texture_features(
     regions, ids = modelled_regions(study, spec.regions), set(sample.ids)
     lacking = len(ids.difference(subjects_with(study, regions)))
     short = listing(own for own in regions if not ids <= set(subjects_with(study, [own])))
-    missing = (
-        f"Features{f' of {short}' * bool(short)} are missing for {counted(lacking, 'subject')}"
-    )
+    which = f"Features of {short}" if short else "Features"
+    missing = f"{which} are missing for {counted(lacking, 'subject')}"
     if lacking > (1 - COMMON_SHARE) * len(ids):
         notes.append(f"{missing}, so the texture score is left out.")
         return None
