@@ -110,8 +110,8 @@ class Plan:
         if subjects > MOST_SUBJECTS or features > MOST_FEATURES:
             raise InputError(
                 f"The grid takes at most {MOST_SUBJECTS:,} subjects and {MOST_FEATURES:,} "
-                "features, "
-                f"and these are {subjects:,} and {features:,}. Choose a subgroup or fewer regions."
+                f"features, and these are {subjects:,} and {features:,}. "
+                "Choose a subgroup or fewer regions."
             )
 
     def _notes_on_values(self) -> list[str]:
@@ -119,12 +119,13 @@ class Plan:
         if gaps := int(np.isnan(main).sum()):
             notes.append(
                 f"Features lack {counted(gaps, 'value')}. Each takes the training subjects' "
-                "median, "
-                "and a feature that most of them lack is left out."
+                "median, and a feature that most of them lack is left out."
             )
-        cases, controls = main[self.is_case], main[~self.is_case]
-        apart = (cases.min(0) > controls.max(0)) | (cases.max(0) < controls.min(0))
-        if len(main) >= _SUSPECT_FROM and apart.any():
+        groups = main[self.is_case], main[~self.is_case]
+        lows, highs = ([end.reduce(own) for own in groups] for end in (np.fmin, np.fmax))
+        apart = np.maximum(*lows) > np.minimum(*highs)
+        apart &= np.isfinite(main).sum(axis=0) >= _SUSPECT_FROM
+        if apart.any():
             names = listing(np.array(self.readings.labels)[apart], 3)
             notes.append(
                 f"The groups don't overlap at all in {names}. Check that no feature was derived "
