@@ -16,7 +16,6 @@ from analysis.figures.panels import (
     Presentation,
     heat_map,
     score_histogram,
-    who_was_left_out,
 )
 from analysis.figures.radiomics.labels import features_in_words
 from analysis.figures.scene import scene_data
@@ -149,7 +148,7 @@ def present_comparison(found: Comparison) -> Presentation:
         f"{_baseline(found)}, gives {baseline.held_out['auc']:.3f}. "
         f"{_verdict('Shape', 'it', found.shape_adds, found.permutations)}{_texture_verdicts(found)}"
     )
-    return Presentation(finding, panels, found.notes, left_out=who_was_left_out(found.left_out))
+    return Presentation(finding, panels, found.notes, left_out=wording.left_out(found.left_out))
 
 
 def present_index(found: IndexDistribution) -> Presentation:
@@ -176,7 +175,11 @@ def present_index(found: IndexDistribution) -> Presentation:
         "compared": True,
     }
     return Presentation(
-        finding, {"distribution": panel}, list(picture.notes), scene, wording.left_out(picture)
+        finding,
+        {"distribution": panel},
+        list(picture.notes),
+        scene,
+        wording.left_out(picture.left_out),
     )
 
 

@@ -1,14 +1,11 @@
 """The form in which a result is shown: a finding, panels and perhaps a 3-D scene."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from analysis.data.arrays import Floats
-from analysis.data.study import Exclusion
-from analysis.errors import counted, listing
 from analysis.figures.theme import (
     ADJUSTMENT_COLOURS,
     CASE,
@@ -63,11 +60,6 @@ class Presentation:
             "panels": [vars(own) | {"key": key} for key, own in self.panels.items()],
             "config": CONFIG,
         }
-
-
-def who_was_left_out(left_out: Sequence[Exclusion]) -> list[str]:
-    who = listing(f"{out.subject} ({out.reason})" for out in left_out)
-    return [f"Left out {counted(len(left_out), 'subject')}: {who}."] if who else []
 
 
 def adjustment_line(adjustment: str, x: list[float], y: list[float]) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """A mode analysis in words, for the page, the report and the command alike."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from analysis.data.groups import REST
+from analysis.data.study import Exclusion
 from analysis.errors import counted, listing
 from analysis.workflows.certainty import ALPHA, Certainty
 from analysis.workflows.deformation import Deformation
@@ -163,10 +165,10 @@ def finding(picture: ModePicture, evidence: ModeEvidence) -> str:
 
 def verdict(p_value: float, spec: ModeSpec) -> str:
     floor = p_value <= 1 / (1 + spec.permutations)
-    # Two digits, or more where they would round a p-value below 0.05 up to it.
-    digits = f"{p_value:.2g}" if not 0.0495 <= p_value < 0.05 else f"{p_value:.5g}"
+    # Two digits, or more where they would round a p-value to the threshold.
+    digits = f"{p_value:.5g}" if round(p_value, 3) == ALPHA else f"{p_value:.2g}"
     p = f"p {'≤' if floor else '='} {Decimal(digits):f}"
-    if p_value < 0.05:
+    if p_value <= ALPHA:
         return f"The shapes differ overall ({p})."
     return f"No overall difference in shape is shown ({p})."
 
@@ -240,10 +242,10 @@ def performance_rows(picture: ModePicture, evidence: ModeEvidence) -> list[list[
     return [["Held out", *(METRICS[name] for name in evidence.held_out.to_dict())], *rows]
 
 
-def left_out(picture: ModePicture) -> list[str]:
+def left_out(subjects: Sequence[Exclusion]) -> list[str]:
     """A note that names who was left out, if anyone was."""
-    who = listing(f"{out.subject} ({out.reason})" for out in picture.left_out)
-    return [f"Left out {counted(len(picture.left_out), 'subject')}: {who}."] if who else []
+    who = listing(f"{out.subject} ({out.reason})" for out in subjects)
+    return [f"Left out {counted(len(subjects), 'subject')}: {who}."] if who else []
 
 
 def adjustment(picture: ModePicture) -> str:

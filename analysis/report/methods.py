@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from analysis.data.choices import REDUCER_LABELS
 from analysis.data.roles import END_DIASTOLE, END_SYSTOLE
 from analysis.data.shapes import ShapeSet
 from analysis.data.study import Study
@@ -149,8 +150,8 @@ def shape_methods(question: str, result: Any, setting: Setting) -> list[str]:
                 f"AUC intervals are DeLong's {cite('delong')}, "
                 "and models were compared by the corrected "
                 f"resampled t-test {cite('nadeau')}. Whether shape adds to the baseline was "
-                "tested by "
-                f"{result.permutations} permutations through the whole cross-validation.",
+                f"tested by up to {result.permutations} permutations through the whole "
+                "cross-validation, with Besag and Clifford's sequential stopping.",
             ]
             if texture := result.texture:
                 sentences.append(
@@ -246,7 +247,10 @@ def _model(setting: Setting, reduction: Reduction) -> str:
             f"({spec.divergence} divergence) of {pca}"
         )
     else:
-        reduced = pca if spec.reducer == "pca" else f"Fisher's linear discriminant of {pca}"
+        named = f"{counted(len(reduction.basis), 'component')} by {REDUCER_LABELS[spec.reducer]}"
+        reduced = {"pca": pca, "lda": f"Fisher's linear discriminant of {pca}"}.get(
+            spec.reducer, named
+        )
     return (
         f"They were reduced to {reduced}, and the discriminative mode was fitted by ridge "
         f"{last} regression."

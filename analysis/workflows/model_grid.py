@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from typing import get_args
 
 import numpy as np
 
@@ -16,8 +17,7 @@ SIZES: list[tuple[Reducer, int, int]] = [
     *(("pca", count, 0) for count in (1, 3, 5, 10, 20)),
     *(("pls", 0, count) for count in (1, 2, 3, 5)),
     *(("pca_pls", first, second) for first, second in product((10, 20, 40), (2, 3, 5))),
-    ("lda", 0, 0),
-    ("imca", 0, 0),
+    *((name, 0, 0) for name in get_args(Reducer) if name not in ("pca", "pls", "pca_pls")),
 ]
 
 

@@ -115,4 +115,4 @@ def show_modes(
             for row, *more in zip(wording.difference_rows(result.picture), *columns, strict=True)
         ]
     )
-    print_list("Notes", [*wording.left_out(result.picture), *result.picture.notes])
+    print_list("Notes", [*wording.left_out(result.picture.left_out), *result.picture.notes])

@@ -67,7 +67,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             "scene": scene_data(picture),
             "opening": opening,
             "changes": changes,
-            "remarks": [*wording.left_out(picture), *picture.notes],
+            "remarks": [*wording.left_out(picture.left_out), *picture.notes],
             "differences": wording.difference_rows(picture, distinct=True),
         }
 

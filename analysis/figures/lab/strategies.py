@@ -55,7 +55,9 @@ def present_side_by_side(found: SideBySide) -> Presentation:
         f"{listing(changes)}."
     )
     scene = scene_data(picture) | {"panes": list(picture.deformations), "compared": True}
-    return Presentation(finding, panels, list(picture.notes), scene, wording.left_out(picture))
+    return Presentation(
+        finding, panels, list(picture.notes), scene, wording.left_out(picture.left_out)
+    )
 
 
 def present_patterns(found: ConfounderPatterns) -> Presentation:
@@ -88,5 +90,5 @@ def present_patterns(found: ConfounderPatterns) -> Presentation:
     )
     scene = scene_data(picture) | {"panes": keys[:2], "groups": ["higher", "lower"]}
     return Presentation(
-        finding, {"effects": table}, list(picture.notes), scene, wording.left_out(picture)
+        finding, {"effects": table}, list(picture.notes), scene, wording.left_out(picture.left_out)
     )

@@ -22,7 +22,8 @@ def present_outliers(found: Outliers, section: str | None = None) -> Presentatio
     """The page asks for one section of the panels, and draws the worklist itself."""
     survey = found.survey
     flagged = [own for own in survey.findings if own.flagged]
-    alone = len({organ.structure for organ in survey.organs}) == 1
+    chosen = {organ.structure for organ in survey.organs}
+    alone = len({own.body for own in found.study.shapes if own.structure in chosen}) == 1
     checked = counted(sum(organ.count for organ in survey.organs), "shape" if alone else "organ")
     finding = f"None of the {checked} stands out from the rest."
     if flagged:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from analysis.errors import listing
-from analysis.figures.panels import Presentation, who_was_left_out
+from analysis.figures import wording
+from analysis.figures.panels import Presentation
 from analysis.figures.radiomics import evidence, models
 from analysis.figures.radiomics.labels import (
     APPROACHES,
@@ -35,7 +36,7 @@ def present_radiomics(found: RadiomicsResult) -> Presentation:
     # An odd one out takes the whole row, and leaves no gap.
     if len(narrow := [key for key, own in panels.items() if not own.wide]) % 2:
         panels[narrow[-1]] = replace(panels[narrow[-1]], wide=True)
-    named = who_was_left_out(found.sample.left_out) + found.causes[:_MOST_CAUSES]
+    named = wording.left_out(found.sample.left_out) + found.causes[:_MOST_CAUSES]
     return Presentation(_finding(found), panels, found.notes, left_out=named)
 
 

@@ -24,6 +24,7 @@ from analysis.workflows.template import template_of
 _PIXELS = 96
 # The axes that run across and up, and the one that is cut.
 _PLANES = {"Axial": [0, 1, 2], "Coronal": [0, 2, 1], "Sagittal": [1, 2, 0]}
+_UNNAMED = ["Across z", "Across y", "Across x"]
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,10 @@ def close_up(study: Study, subject: str, structure: str, phase: str = "") -> Clo
     if shapes.faces.size:
         spot = _just_inside(own, (both - middle)[np.concatenate([beyond, lacking]).argmax()])
         masks = _masks(study, place, middle)
-        cuts = [_cut(name, axes, spot, reach, own, usual, masks) for name, axes in _PLANES.items()]
+        # Only a label map says which way up its axes are, and a heart's follow its own slices.
+        names = list(_PLANES) if masks and shapes.body != "heart" else _UNNAMED
+        for name, axes in zip(names, _PLANES.values(), strict=True):
+            cuts.append(_cut(name, axes, spot, reach, own, usual, masks))
     return CloseUp(place, organ_label(study, *place[1:]), own, usual, beyond, -lacking, cuts)
 
 
@@ -159,8 +163,7 @@ def _cut(
     level = spot[axes[2]]
     outlines = [section(m.vertices[:, axes] - (0, 0, level), m) for m in (own, usual)]
     if not masks:
-        # Only a label map says which way up its axes are.
-        return Cut(f"Across {'xyz'[axes[2]]}", reach, None, *outlines)
+        return Cut(name, reach, None, *outlines)
     along = (np.arange(_PIXELS) + 0.5) * 2 * reach / _PIXELS - reach
     world = np.ones((_PIXELS, _PIXELS, 4))
     world[..., axes[0]], world[..., axes[1]], world[..., axes[2]] = along, along[:, None], level
