@@ -34,7 +34,7 @@ def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(300_000)
         yield page
 
 
@@ -97,7 +97,7 @@ def through_the_command(name, files, workspace):
 
 def through_the_page(name, files, workspace):
     """The memory is the server's and its jobs'. An import ends with the first result on show."""
-    from tests.browser.steps import create_study, pick
+    from tests.browser.steps import create_study
 
     costs = {}
     with dashboard(workspace) as (page, address, server):
@@ -106,7 +106,8 @@ def through_the_page(name, files, workspace):
             page.get_by_role("button", name="Import folder").click()
             page.wait_for_selector("#create:enabled")
             if COHORTS[name].labels:
-                pick(page, "Label names", COHORTS[name].labels)
+                page.get_by_label("Label names", exact=True).first.click()
+                page.get_by_role("option", name=COHORTS[name].labels).click()
                 page.get_by_text("is lv_endo").wait_for()
             create_study(page, name)
             shown(page, PICTURE)
