@@ -36,7 +36,7 @@ def test_a_grid_sorts_rows_that_the_browser_never_got(page, address, served_work
     page.goto(f"{address}cohort?study=many")
     first = page.locator("#subjects [row-index='0']").first
     expect(first).to_have_attribute("row-id", "sim000000")
-    page.locator("#subjects").get_by_text("lv_edv_ml").click()
+    page.locator("#subjects").get_by_text("LV EDV (mL)").click()
     expect(first).to_have_attribute("row-id", cs.measure(study)["lv_edv_ml"].idxmin())
     page.locator("#subjects [row-index='1']").last.hover()
     page.mouse.wheel(0, 100_000)
