@@ -65,7 +65,7 @@ class Client:
 def right_picture(study, settings):
     """What `Client.picture` should get, computed here and with no cache."""
     picture = ModeAnalysis(study, ModeSpec.from_dict(settings)).picture()
-    rows = json.loads(json.dumps(wording.difference_rows(picture)))
+    rows = json.loads(json.dumps(wording.difference_rows(picture, distinct=True)))
     return scene_data(picture)["deformations"]["mode"]["step"], rows
 
 
