@@ -263,7 +263,7 @@ def _adjustment(how: str, components: int, names: str, deflated: str) -> str:
     if how == "covariate" and components == 1:
         deflated = "removed from the shapes by least squares within groups"
     elif how == "covariate":
-        return f"We adjusted for {names} as covariates in that regression {cite('confounding')}."
+        return f"That regression was adjusted for {names} {cite('confounding')}."
     also = "" if how == "deflation" else ", and they were also covariates in that regression"
     return f"The effect of {names} was first {deflated}{also} {cite('confounding')}."
 
