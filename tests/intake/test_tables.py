@@ -36,7 +36,7 @@ SAVED_OTHERWISE = {
     "title rows": lambda t: "Heart study, spring\nExported,2026\n\n" + csv(t),
     "group headings": lambda t: "who,who,body,body,body,body\n" + csv(t),
     "sep line": lambda t: "sep=;\n" + csv(t, sep=";"),
-    "empty rows and columns": lambda t: ",,,,,,,\n" + csv(t, lineterminator=",\n\n,").join(",\n"),
+    "empty rows and columns": lambda t: ",,,,,,,\n" + csv(t).replace("\n", ",\n\n,").join(",\n"),
     "spaces": lambda t: csv(t).replace(",", " , "),
     "R's row names": lambda t: csv(t).removeprefix("subject,"),
     "unnamed id column": lambda t: csv(t).removeprefix("subject"),
