@@ -125,6 +125,7 @@ def test_named_views_are_presented_with_their_cameras(page, address, served_work
     expect(page.locator("#finding")).to_contain_text("At equal age")
     settled(page)
     expect(page.locator(".controls")).to_be_hidden()
+    expect(page.locator(".readout dd").first).to_be_in_viewport(ratio=1)
     assert cameras(page) == seen[0]
     page.keyboard.press("Space")
     expect(page.get_by_label("Pause")).to_be_visible()
