@@ -97,8 +97,6 @@ def through_the_command(name, files, workspace):
 
 def through_the_page(name, files, workspace):
     """The memory is the server's and its jobs'. An import ends with the first result on show."""
-    from tests.browser.steps import create_study
-
     costs = {}
     with dashboard(workspace) as (page, address, server):
         with Cost(server) as costs["Import"]:
@@ -109,7 +107,8 @@ def through_the_page(name, files, workspace):
                 page.get_by_label("Label names", exact=True).first.click()
                 page.get_by_role("option", name=COHORTS[name].labels).click()
                 page.get_by_text("is lv_endo").wait_for()
-            create_study(page, name)
+            page.get_by_label("Study name").fill(name)
+            page.get_by_role("button", name="Create study").click()
             shown(page, PICTURE)
         for feature in _features(name, "page"):
             leave(page, address)

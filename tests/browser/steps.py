@@ -5,6 +5,13 @@ from playwright.sync_api import expect
 from tests.serving import refitting
 
 _PLOTS = "[...document.querySelectorAll('.surfaces .plot')]"
+# Filling in the form starts one more round of corrections, during which the button takes no click.
+_CORRECTIONS_DONE = """async () => {
+  const end = Date.now() + 60_000;
+  const isReady = () => document.querySelector("#create:enabled") || Date.now() > end;
+  for (let calm = 0; calm < 10; calm = isReady() ? calm + 1 : 0)
+    await new Promise((done) => setTimeout(done, 50));
+}"""
 
 
 def drawn(page, key="x", pane=0):
@@ -66,4 +73,5 @@ def upload(page, files, button="Choose a folder"):
 
 def create_study(page, name):
     page.get_by_label("Study name").fill(name)
+    page.evaluate(_CORRECTIONS_DONE)
     page.get_by_role("button", name="Create study").click()
