@@ -3,70 +3,35 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import pytest
 
-import cohortshape as cs
 from analysis.data.families import family_of
-from analysis.data.features import FeatureSet, Slice, Slices
-from analysis.data.sample import draw_sample
+from analysis.data.features import Slice, Slices
 from analysis.data.study import Exclusion
-from analysis.data.subgroups import example_subgroup
 from analysis.errors import InputError
-from analysis.figures.compare import present_comparison
 from analysis.figures.radiomics.grid import present_radiomics
 from analysis.figures.radiomics.repeatability import present_repeatability
-from analysis.figures.radiomics.slices import present_slice
-from analysis.methods.radiomics.picking import fold_aucs
 from analysis.methods.radiomics.training import TrainingSet
-from analysis.methods.threads import threads_for
 from analysis.report.radiomics_methods import grid_methods
 from analysis.workflows.radiomics import grid
 from analysis.workflows.radiomics.grid import prepare_radiomics, radiomics, radiomics_so_far
 from analysis.workflows.radiomics.repeatability import repeatability
-from analysis.workflows.radiomics.score import texture_score
-from analysis.workflows.radiomics.slices import texture_slice
-from analysis.workflows.radiomics.spec import RadiomicsSpec, RepeatabilitySpec, SliceSpec
+from analysis.workflows.radiomics.spec import RadiomicsSpec, RepeatabilitySpec
 from analysis.workflows.radiomics.units import Unit, calls_for, run_unit
 from analysis.workspace.cache import DiskCache
 from tests.feature_cohorts import feature_study, table_study
-
-CONFOUNDERS = ("age", "bmi", "bsa", "pressure")
-SMALL = RadiomicsSpec(
-    "group",
-    approaches=("original", "dafit_icc2"),
-    selectors="full",
-    classifiers=("ridge", "lasso"),
-    permutations=199,
+from tests.workflows.radiomics.common import (
+    LEAST,
+    SMALL,
+    WHOLE,
+    drawable,
+    with_features,
 )
-LEAST = replace(SMALL, approaches="original", classifiers="linear")
-WHOLE = replace(SMALL, confounders=CONFOUNDERS, region_sets="both", repeats=2, folds=3)
-
-
-@pytest.fixture(autouse=True)
-def _one_thread():
-    with threads_for(0):
-        yield
-
-
-@pytest.fixture(scope="module")
-def study():
-    return feature_study(features=20, effect=1.5)
 
 
 @pytest.fixture(scope="module")
 def found(study):
     return radiomics(study, WHOLE)
-
-
-def with_features(study, change):
-    changed = [change(own) for own in study.features]
-    return replace(study, features=tuple(replace(own, digest="") for own in changed if own))
-
-
-def drawable(shown):
-    json.dumps(shown.to_dict(), allow_nan=False)
-    return [go.Figure(panel.figure) for panel in shown.panels.values() if panel.figure]
 
 
 def test_the_grid_finds_the_planted_region_and_features(found):
@@ -149,13 +114,6 @@ def test_noise_scores_one_half_under_dafit_too():
     assert sum(own.permutation.p_value <= 0.05 for own in results) <= 6
 
 
-def test_a_proxy_for_the_confounders_tells_the_groups_apart_but_adds_nothing():
-    spec = replace(LEAST, confounders=CONFOUNDERS)
-    results = [radiomics(feature_study(seed, features=20, proxy=1), spec) for seed in range(12)]
-    assert sum(own.permutation.p_value <= 0.05 for own in results) >= 10
-    assert sum(own.adds_p_value <= 0.05 for own in results) <= 2
-
-
 def test_geometry_is_named_and_can_be_left_out(study):
     names = ("geometry_a", "original_shape_B", "ANTPOST_LENGTH_MM")
     names += tuple(f"cooccurrence_{number}" for number in range(17))
@@ -169,35 +127,6 @@ def test_geometry_is_named_and_can_be_left_out(study):
     assert texture.to_dict()["families"] == {"Co-occurrence": 34}
     assert radiomics(named, replace(spec, families="cooccurrence")).auc == texture.auc
     assert family_of("original_glrlm_RunLengthNonUniformity") == "Run length"
-
-
-def test_the_confounders_alone_are_scored_on_the_same_folds():
-    study = feature_study(features=6, proxy=1)
-    spec = replace(LEAST, confounders="age", repeats=2)
-    result, plan = radiomics(study, spec), prepare_radiomics(study, spec)
-    age = study.table.loc[list(plan.sample.ids), "age"].to_numpy()
-    expected = np.mean([fold_aucs(plan.is_case, age[None], folds) for folds in plan.folds])
-    assert result.to_dict()["held_out"]["confounders_auc"] == pytest.approx(expected)
-    assert f"age alone gives {expected:.2f}" in present_radiomics(result).finding
-
-
-def test_a_contrast_of_correlated_confounders_gets_its_full_auc(study):
-    size = 10 * study.table["age"]
-    table = study.table.assign(one=size, other=size + (study.table["group"] == "case"))
-    table["other"] += 0.2 * study.table["bmi"]
-    result = radiomics(replace(study, table=table), replace(LEAST, confounders=("one", "other")))
-    assert result.confounders_auc > 0.99
-    assert "little power" in result.notes[0]
-
-
-def test_a_confounder_that_separates_the_groups_leaves_the_aucs_but_no_test(study):
-    table = study.table.assign(volume=study.table["age"] + 9 * (study.table["group"] == "case"))
-    result = radiomics(replace(study, table=table), replace(LEAST, confounders=("bmi", "volume")))
-    assert (result.auc, result.confounders_auc) == (radiomics(study, LEAST).auc, 1)
-    assert result.adds_p_value is None
-    assert "separated by volume, so the test of added value can't be made" in result.notes[0]
-    assert "can't be tested" in present_radiomics(result).finding
-    assert "Added value was not tested" in grid_methods(result)[-1]
 
 
 def test_a_subject_without_a_region_is_reported_with_the_region_and_the_cause(study):
@@ -220,14 +149,6 @@ def test_the_methods_name_the_subgroup_the_slice_and_the_test(study):
     assert "to cases whose ef was at least 50, and all controls." in text
     assert "from the mid-ventricular slice at end-systole," in text
     assert "compared with that for 199 outcomes" in text
-
-
-def test_the_example_of_a_subgroup_keeps_part_of_each_group(study):
-    table = study.table.assign(age=study.table["age"] + 9 * (study.table["group"] == "case"))
-    rule = example_subgroup(table, "group")
-    assert rule.startswith("bmi>=")
-    assert 30 < len(prepare_radiomics(study, replace(LEAST, subgroup=rule)).sample.ids) < 52
-    assert example_subgroup(table[["group"]], "group") is None
 
 
 def test_the_whole_grid_can_be_refitted_for_each_shuffle(study):
@@ -301,33 +222,6 @@ def test_simulated_readings_are_called_simulated(study):
         assert "perturbing the masks" in shown.notes[0]
 
 
-def test_the_outcome_and_confounders_come_from_the_features_and_are_none(study):
-    def with_columns(own):
-        table = study.table.loc[list(own.ids)]
-        values = np.column_stack([own.values, table["group"] == "case", table["age"]])
-        return replace(own, names=(*own.names, "Target", "Age"), values=values)
-
-    mixed = with_features(study, with_columns)
-    bare = replace(mixed, table=study.table[[]])
-    result = radiomics(bare, replace(LEAST, outcome="target", confounders="age"))
-    expected = radiomics(study, replace(LEAST, confounders="age"))
-    assert (result.features, result.auc) == (expected.features, expected.auc)
-    assert result.adds_p_value == expected.adds_p_value
-    assert "don't overlap at all in lv: Target" in prepare_radiomics(mixed, LEAST).notes[0]
-
-    def with_a_gap(own):
-        values = own.values.copy()
-        values[0, -2] = np.nan
-        return replace(own, values=values, digest="")
-
-    notes = prepare_radiomics(with_features(mixed, with_a_gap), LEAST).notes
-    assert "don't overlap at all in lv: Target" in " ".join(notes)
-    with pytest.raises(InputError, match="Name one of 'lv: f1' and 'rv: f1'"):
-        prepare_radiomics(study, replace(LEAST, confounders="f1"))
-    labels = prepare_radiomics(study, replace(LEAST, confounders="rv: f1")).readings.labels
-    assert ("lv: f1" in labels, "rv: f1" in labels) == (True, False)
-
-
 def test_gaps_constants_and_the_smallest_groups_give_a_result():
     def spoilt(own):
         values = own.values.copy()
@@ -368,139 +262,6 @@ def test_refusals_name_their_cause(study, settings, message):
         prepare_radiomics(study, replace(LEAST, **settings))
 
 
-@pytest.mark.parametrize(
-    ("subgroup", "query"),
-    [
-        ("ef>=50", "ef >= 50"),
-        ("EF ≥ 50 %", "ef >= 50"),
-        ("ef<55,5", "ef < 55.5"),
-        ("cases:ef>50", "ef > 50 or group == 'control'"),
-        ("Controls: ef <= 55", "ef <= 55 or group == 'case'"),
-        ("band=>50", "ef > 50"),
-    ],
-)
-def test_subgroups_compare_numbers(study, subgroup, query):
-    table = study.table.assign(band=pd.Categorical(np.where(study.table["ef"] > 50, ">50", "low")))
-    sample = draw_sample(
-        replace(study, table=table), study.subjects, "group", None, None, (), subgroup
-    )
-    assert sample.ids == tuple(table.query(query).index)
-
-
-def test_a_subject_without_the_subgroups_number_is_reported(study):
-    gappy = replace(study, table=study.table.assign(ef=study.table["ef"].drop("s3")))
-    (out,) = prepare_radiomics(gappy, replace(LEAST, subgroup="ef>0")).sample.left_out
-    assert (out.subject, out.reason) == ("s3", "no value for the subgroup's ef")
-
-
-def test_repeatability_grades_each_feature_and_leaves_out_the_excluded(study):
-    result = repeatability(study.excluding("s0", "moved"), RepeatabilitySpec(regions="LV"))
-    table = result.table.loc["lv"]
-    assert set(table["subjects"]) == {39}
-    assert table["grade"].iloc[0] == "excellent"
-    truth = 1 / (1 + np.linspace(0.1, 1, 20) ** 2)
-    assert ((table["low"] < truth) & (truth < table["high"]))[3:].mean() > 0.8
-    assert result.by_family.loc[("lv", "Other"), "excellent"] == (table["icc"] >= 0.75).sum()
-
-
-def test_repeatability_says_how_many_subjects_each_region_rests_on(study):
-    def fewer(own):
-        return replace(own, ids=own.ids[:7], values=own.values[:7]) if own.region == "rv" else own
-
-    shown = present_repeatability(repeatability(with_features(study, fewer)))
-    assert "readings of 7 to 40 subjects" in shown.finding
-    assert shown.panels["icc_2"].help.startswith("Of 7 subjects")
-
-
-def test_a_slice_is_outlined_in_millimetres(study, tmp_path):
-    mask = np.zeros((8, 10), bool)
-    mask[2:5, 6:] = True
-    slices = Slices.of({("s2", "rv"): Slice(np.arange(80.0).reshape(8, 10), mask, (2, 1))})
-    result = texture_slice(replace(study, slices=slices), SliceSpec())
-    (outline,) = result.views[0].outlines
-    assert (outline.min(0).tolist(), outline.max(0).tolist()) == ([5.5, 3], [9.5, 9])
-    DiskCache(tmp_path).get("slice", type(result), lambda: result)
-    shown = present_slice(DiskCache(tmp_path).get("slice", type(result), pytest.fail))
-    assert "s2 come from 24 mm² of rv" in shown.finding
-    assert drawable(shown)
-    with pytest.raises(InputError, match="no images"):
-        texture_slice(study, SliceSpec())
-
-
-@pytest.fixture(scope="module")
-def hearts(athletes):
-    values = np.random.default_rng(0).standard_normal((len(athletes.subjects), 30))
-    values[:, :3] += 1.5 * (athletes.table[["group"]] == "athlete").to_numpy()
-    own = FeatureSet("lv", 1, athletes.subjects, tuple(f"f{n}" for n in range(30)), values)
-    return replace(athletes, features=(own,))
-
-
-def test_measurements_serve_as_confounders_and_subgroups(hearts):
-    spec = replace(LEAST, confounders=("lv_edv_ml", "height"), subgroup="lv_mass_g>100")
-    sample, measured = prepare_radiomics(hearts, spec).sample, cs.measure(hearts)
-    assert sample.confounders == ("lv_edv_ml", "height")
-    assert sample.ids == tuple(measured.index[measured["lv_mass_g"] > 100]) != hearts.subjects
-
-
-def test_the_columns_to_choose_from_are_listed_once(hearts):
-    with pytest.raises(InputError, match="no column called 'ef'") as refusal:
-        prepare_radiomics(hearts, replace(LEAST, confounders="lv_edv_ml", subgroup="ef>=50"))
-    assert str(refusal.value).count("lv_edv_ml") == 1
-
-
-def test_a_texture_score_joins_the_comparison_of_models(hearts):
-    found = cs.compare(hearts, cs.CompareSpec("group", confounders="age", folds=3))
-    table, shown = found.table, present_comparison(found)
-    assert table.loc["Texture", "held_out_auc"] > 0.9 > table.loc["Baseline", "held_out_auc"]
-    assert shown.finding.startswith("For athlete (")
-    assert "The baseline, age alone, gives" in shown.finding
-    assert "Texture adds to the baseline with volumes and mass (p ≤ 0.001)" in shown.finding
-    assert "e+" not in str(shown.panels["in_sample"].table)
-    colours = [trace["line"]["color"] for trace in shown.panels["roc"].figure["data"]]
-    assert len(set(colours)) == len(colours)
-
-
-def test_features_that_only_measure_size_add_to_the_baseline_but_not_to_the_volumes(hearts):
-    (own,), spec = hearts.features, cs.CompareSpec("group", confounders=("bsa", "sex"), folds=3)
-    mass = cs.measure(hearts)[["lv_mass_g"]].to_numpy()
-    values = np.random.default_rng(1).normal(mass, 0.3 * mass.std(), own.values.shape)
-    values[:, :3] = own.values[:, :3]
-    names = ("area_1", "area_2", "area_3", *own.names[3:])
-    study = with_features(hearts, lambda own: replace(own, names=names, values=values))
-    texture = cs.compare(study, spec).to_dict()["texture"]
-    assert texture["families"] == {"Other": 27}
-    assert (
-        texture["adds_p_values"]["Baseline"] < 0.05 < texture["adds_p_values"]["Volumes and mass"]
-    )
-    geometry = cs.compare(study, replace(spec, families="geometry")).table
-    assert ("Features" in geometry.index, "Texture" in geometry.index) == (True, False)
-
-
-def test_a_texture_score_never_sees_its_own_folds_outcomes(study):
-    plan = prepare_radiomics(study, replace(LEAST, confounders="age"))
-    folds, features = plan.folds[0], plan.readings.values[:, :1]
-    before, after = (
-        texture_score(features, own, [plan.sample.design], folds, 0).log_odds[0]
-        for own in (plan.is_case, plan.is_case ^ (folds == 0))
-    )
-    np.testing.assert_array_equal(before == after, folds == 0)
-
-
 def test_the_headline_on_a_public_table_is_near_its_known_auc(shared):
     lipomas = table_study(shared / "data" / "radmlbench" / "WORC-Lipo.csv.gz")
     assert 0.83 <= radiomics(lipomas, RadiomicsSpec("Target")).auc < 0.92
-
-
-def test_the_public_test_and_retest_scans_give_iccs_by_family(shared, study):
-    table = pd.read_csv(shared / "data" / "qin-retest" / "features.csv", sep=";")
-    table = table[table["segmentedStructure"] == "WholeGland"].sort_values("study")
-    patients = table["study"].str.split("_").str[0]
-    values = table.filter(regex="^original_").set_index(patients)
-    sets = [
-        FeatureSet("", 1 + number, tuple(own.index), tuple(own), own.to_numpy(float))
-        for number, own in values.groupby(values.groupby(level=0).cumcount().to_numpy())
-    ]
-    result = repeatability(replace(study, features=tuple(sets)), RepeatabilitySpec())
-    assert set(result.subjects) == {15}
-    assert "Other" not in result.families
-    assert 0.2 < np.nanmedian(result.icc) < 0.95
