@@ -72,9 +72,10 @@ def register_job_panel(
     def follow(ticks: int, key: Any) -> tuple[str, str, float, str, str, bool]:
         if key is None:
             raise PreventUpdate
-        if job(key).state().status == "dropped":
+        followed = job(key)
+        if (state := followed.state()).status == "dropped":
             start(key)
-        state = job(key).state()
+            state = followed.state()
         if state.status == "done":
             done(key)
             return "Done", "", 100, "none", "none", True

@@ -16,7 +16,6 @@ from analysis.workflows.mode_result import ModeEvidence, ModePicture, ModeResult
 from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workflows.questions import QUESTIONS
-from analysis.workflows.result import Result
 from analysis.workflows.spec import Spec
 from analysis.workspace.cache import DiskCache, code_version
 from analysis.workspace.jobs import Job
@@ -71,10 +70,7 @@ class Answers(Shelf):
         """Ask a stored study for a part of a result, such as `certainty`, through the cache."""
         study, kind = self.open(name), get_type_hints(question)["return"]
         key = _key(question, study, spec)
-        found = self._results(name).get(key, kind, lambda: question(study, spec))
-        if isinstance(found, Result):
-            found.about(study, name)
-        return found
+        return self._results(name).get(key, kind, lambda: question(study, spec))
 
     def job(self, name: str, question: str, spec: Spec) -> Job:
         """The job of a slow question, which is named by what it computes."""

@@ -16,9 +16,7 @@ from analysis.workflows.mode_spec import ModeSpec
 from analysis.workflows.modes import ModeAnalysis
 from analysis.workspace.workspace import Workspace
 from components.settings import analysis_page, asked
-from components.widgets import Query, card, required, script
-
-_NAMED: dict[str, Any] = {"aria-label": "Table of differences"}
+from components.widgets import Query, card, named, required, script
 
 
 def layout(workspace: Workspace, query: Query) -> html.Main:
@@ -37,7 +35,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     differences = card(
         "Differences",
         "From the subjects' own measurements, not from the mode.",
-        html.Div(id="differences", tabIndex=0, role="region", **_NAMED),
+        html.Div(id="differences", tabIndex=0, role="region", **named("Table of differences")),
     )
     finding: list[Any] = [
         html.Span("Aligning the shapes…", id="finding"),

@@ -65,15 +65,7 @@ def bagplot_panels(found: Outliers) -> dict[str, Panel]:
                 showlegend=False, hovermode="closest", **named_axes(found), **colour_key(found)[1]
             ),
         }
-        key = (
-            "centres"
-            if organ == CENTRES
-            else "_".join(
-                filter(
-                    None, [found.survey.organs[organ].structure, found.survey.organs[organ].phase]
-                )
-            )
-        )
+        key = "centres" if organ == CENTRES else found.survey.organs[organ].name
         words = f"{counted(len(outside), 'outlier')} of {len(rows):,}."
         if not panels:
             words += (

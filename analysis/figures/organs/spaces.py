@@ -178,36 +178,45 @@ def _sample_space(found: Outliers, joint: Coinertia) -> Figure:
     traces.append(subject_points(found, CENTRES, everyone, 3 if crowded else 4))
     named = [(row, kind) for kind, rows in _extremes(found.distances).items() for row in rows]
     traces.append(spokes(np.array([row for row, _ in named], int), INK, 1.8))
-    # Down the two margins in the order of their points, so that no labels or leaders cross.
-    named.sort(key=lambda own: centres[own[0], 0])
-    low, high = np.nanmin(points[..., 1]), np.nanmax(points[..., 1])
-    labels = [
-        {
-            "x": centres[row, 0],
-            "y": centres[row, 1],
-            "text": f"{as_text(found.survey.subjects[row])}, {kind}",
-            "font": {"size": 11},
-            "arrowcolor": INK,
-            "arrowwidth": 0.6,
-            "arrowhead": 0,
-            "axref": "x",
-            "ayref": "y",
-            "ax": reach(points[..., 0]),
-            "ay": low + (high - low) * height,
-            "xanchor": side,
-        }
-        for side, reach, half in (
-            ("left", np.nanmin, named[: len(named) // 2]),
-            ("right", np.nanmax, named[len(named) // 2 :]),
-        )
-        for height, (row, kind) in zip(
-            (0, 0.92, 1), sorted(half, key=lambda own: centres[own[0], 1]), strict=False
-        )
-    ]
+    labels = _margin_labels(found, named, points)
     entries, bar = colour_key(found)
     settings = {"annotations": labels, "hovermode": "closest", "legend": _LEGEND_BELOW}
     axes = {name: own | {"fixedrange": False} for name, own in named_axes(found).items()}
     return {"data": [*traces, *entries], "layout": layout(**settings, **axes, **bar)}
+
+
+def _margin_labels(
+    found: Outliers, named: list[tuple[int, str]], points: Floats
+) -> list[dict[str, Any]]:
+    """Down the two margins in the order of their points, so that no labels or leaders cross."""
+    centres, (across, up) = found.space.centres, np.moveaxis(points, -1, 0)
+    named = sorted(named, key=lambda own: centres[own[0], 0])
+    middle, low, high = len(named) // 2, np.nanmin(up), np.nanmax(up)
+    sides = {
+        "left": (np.nanmin(across), named[:middle]),
+        "right": (np.nanmax(across), named[middle:]),
+    }
+    labels = []
+    for side, (margin, half) in sides.items():
+        half.sort(key=lambda own: centres[own[0], 1])
+        for height, (row, kind) in zip((0, 0.92, 1), half, strict=False):
+            labels.append(
+                {
+                    "x": centres[row, 0],
+                    "y": centres[row, 1],
+                    "text": f"{as_text(found.survey.subjects[row])}, {kind}",
+                    "font": {"size": 11},
+                    "arrowcolor": INK,
+                    "arrowwidth": 0.6,
+                    "arrowhead": 0,
+                    "axref": "x",
+                    "ayref": "y",
+                    "ax": margin,
+                    "ay": low + (high - low) * height,
+                    "xanchor": side,
+                }
+            )
+    return labels
 
 
 def _variable_space(found: Outliers, joint: Coinertia) -> Figure:

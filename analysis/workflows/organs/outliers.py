@@ -120,7 +120,7 @@ class Outliers(Result):
 
     def to_dict(self) -> dict[str, Any]:
         found, mcia = self.survey, None
-        names = ["_".join(filter(None, [own.structure, own.phase])) for own in found.organs]
+        names = [own.name for own in found.organs]
         if joint := found.coinertia:
             mcia = {
                 "organs": [names[organ] for organ in joint.organs],

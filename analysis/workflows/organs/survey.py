@@ -38,6 +38,10 @@ class Organ:
     count: int
     sites: Ints
 
+    @property
+    def name(self) -> str:
+        return f"{self.structure}_{self.phase}" if self.phase else self.structure
+
 
 @dataclass(frozen=True, repr=False)
 class Survey:

@@ -17,7 +17,7 @@ from analysis.workflows.quality import model_table, overlay, surface_table
 from analysis.workspace.workspace import Workspace
 from components.pages.cohort import sections
 from components.pages.cohort.paging import serve_rows
-from components.widgets import Query, bullets, card, problem_box, required, script
+from components.widgets import Query, bullets, card, named, problem_box, required, script
 
 _MOST_LISTED = 300
 _STATUSES_IN_HALF_A_PAGE = 3
@@ -39,7 +39,7 @@ def layout(workspace: Workspace, query: Query) -> html.Main:
     inspection = [sections.status_grid(study, surfaces), gallery]
     is_narrow = surfaces.groupby(["structure", "phase"]).ngroups <= _STATUSES_IN_HALF_A_PAGE
     exclusion = [
-        dmc.TextInput(id="reason", placeholder="The reason", flex=1, **{"aria-label": "Reason"}),
+        dmc.TextInput(id="reason", placeholder="The reason", flex=1, **named("Reason")),
         dmc.Button("Exclude this subject", id="exclude", color="red", variant="light"),
     ]
     detail = [
